@@ -1,0 +1,135 @@
+"""Runs one of Mesa's rule files and prints its rules as JSON.
+
+Usage: `dump_rules.py file PATH NIR_DIRECTORY`, or `dump_rules.py tuple TEXT`.
+
+The file gets a stand-in for `nir_algebraic`, so it needs neither Mako nor a build. Whatever it
+writes goes to the working directory.
+"""
+
+import argparse
+import ast
+import contextlib
+import io
+import json
+import os
+import sys
+import types
+from typing import Any, Dict, Iterable, List
+
+Rule = Dict[str, Any]
+
+
+class Located(tuple):  # type: ignore[type-arg]
+    """A tuple that knows the line on which it was written."""
+
+    line = 0
+
+
+def running_line() -> int:
+    """The line that the rule file's top level has reached."""
+    frame = sys._getframe()
+    while frame.f_back and "__locate__" not in frame.f_locals:
+        frame = frame.f_back
+    return frame.f_lineno
+
+
+def locate(items: Iterable[Any], line: int) -> Located:
+    located = Located(items)
+    located.line = line or running_line()
+    return located
+
+
+class LocateTuples(ast.NodeTransformer):
+    """Wraps each tuple display and each `tuple(...)` call in `locate`."""
+
+    def wrap(self, node: ast.expr, line: int) -> ast.AST:
+        call = ast.Call(ast.Name("__locate__", ast.Load()), [node, ast.Constant(line)], [])
+        for new in (call, call.func, call.args[1]):
+            ast.copy_location(new, node)
+        return call
+
+    def visit_Tuple(self, node: ast.Tuple) -> ast.AST:
+        self.generic_visit(node)
+        return self.wrap(node, node.lineno) if isinstance(node.ctx, ast.Load) else node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        builds_tuple = isinstance(node.func, ast.Name) and node.func.id == "tuple"
+        return self.wrap(node, 0) if builds_tuple else node
+
+
+def encode(value: Any) -> Any:
+    """Numbers travel as text, since JSON holds neither NaN nor every 64-bit integer."""
+    if isinstance(value, (tuple, list)):
+        return [encode(item) for item in value]
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return {"float": repr(value)}
+    return {"other": repr(value).lower()}
+
+
+def describe(rule: Any, pass_name: str, index: int) -> Rule:
+    return {
+        "pass": pass_name,
+        "index": index,
+        "line": getattr(rule, "line", 0) or getattr(rule[0], "line", 0) or running_line(),
+        "search": encode(rule[0]),
+        "replace": encode(rule[1]),
+        "condition": next((item for item in rule[2:] if isinstance(item, str)), "true"),
+    }
+
+
+def ignore_exact(*expression: Any) -> Any:
+    return expression
+
+
+def run_file(path: str, nir_directory: str) -> List[Rule]:
+    rules: List[Rule] = []
+
+    class AlgebraicPass:
+        def __init__(self, name: str, transforms: Iterable[Any], *_: Any, **__: Any) -> None:
+            rules.extend(describe(rule, name, index) for index, rule in enumerate(transforms))
+
+        def render(self) -> str:
+            return ""
+
+    def parse_args(parser: argparse.ArgumentParser, *_: Any) -> argparse.Namespace:
+        """Gives each required argument a scratch file, and the import path its directory."""
+        values = {
+            action.dest: action.dest if action.required else action.default
+            for action in parser._actions
+        }
+        return argparse.Namespace(**{**values, "import_path": nir_directory})
+
+    stand_in = types.ModuleType("nir_algebraic")
+    vars(stand_in).update(AlgebraicPass=AlgebraicPass, ignore_exact=ignore_exact)
+    sys.modules[stand_in.__name__] = stand_in
+    argparse.ArgumentParser.parse_args = parse_args  # type: ignore[assignment,method-assign]
+    sys.path[:0] = [os.path.dirname(path), nir_directory]
+    sys.argv = [path]
+
+    with open(path, "rb") as source:
+        code = compile(LocateTuples().visit(ast.parse(source.read(), path)), path, "exec")
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            exec(code, {"__name__": "__main__", "__file__": path, "__locate__": locate})
+    except SystemExit as stop:
+        if stop.code:
+            raise
+    return rules
+
+
+def read_tuple(text: str) -> List[Rule]:
+    """Reads a pasted rule, in which a bare name is the variable of that name."""
+    code = compile(text.strip().rstrip(","), "the rule", "eval")
+    names: Dict[str, Any] = {name: name for name in code.co_names}
+    names.update(__builtins__={}, ignore_exact=ignore_exact, float=float, NAN=float("nan"))
+    rule = eval(code, names)
+    # A comment after the rule's trailing comma leaves it wrapped in a tuple of one.
+    return [describe(locate(rule[0] if len(rule) == 1 else rule, 1), "", 0)]
+
+
+if __name__ == "__main__":
+    read = sys.argv[1] == "file"
+    print(json.dumps(run_file(*sys.argv[2:]) if read else read_tuple(sys.argv[2])))

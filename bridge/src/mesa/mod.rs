@@ -1,0 +1,107 @@
+//! Mesa's NIR algebraic rules.
+//!
+//! A rule file is a Python program, so importing one runs it, as building Mesa does.
+
+mod options;
+mod translate;
+
+use foldproof_ir::Rule;
+use serde::Deserialize;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+const NIR_DIRECTORY: &str = "src/compiler/nir";
+
+/// One rule of one of Mesa's passes.
+pub struct Imported {
+    pub pass: String,
+    /// The rule's position in the pass, from 0.
+    pub index: usize,
+    pub line: usize,
+    /// The C condition on the driver's options, unless the rule is on for every driver.
+    pub condition: Option<String>,
+    /// The rule in `.rules` syntax.
+    pub text: String,
+    /// What foldproof lacks, if it cannot read the rule.
+    pub rule: Result<Rule, String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Mesa's rules are Python programs, and python3 could not be run: {0}")]
+    NoPython(#[source] std::io::Error),
+    #[error("Python failed:\n{0}")]
+    Python(String),
+    #[error("this is not a list of rules: {0}")]
+    NotRules(#[from] serde_json::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+/// A rule as `dump_rules.py` prints it.
+#[derive(Deserialize)]
+struct Dumped {
+    pass: String,
+    index: usize,
+    line: usize,
+    search: translate::Node,
+    replace: translate::Node,
+    condition: String,
+}
+
+/// Whether a file of a checkout defines algebraic passes.
+pub fn is_rule_file(path: &Path) -> std::io::Result<bool> {
+    let is_candidate = path.extension() == Some(OsStr::new("py"))
+        && path.file_stem() != Some(OsStr::new("nir_algebraic"))
+        && path.parent().and_then(Path::file_name) != Some(OsStr::new("tests"));
+    Ok(is_candidate && String::from_utf8_lossy(&std::fs::read(path)?).contains("AlgebraicPass("))
+}
+
+/// The root of the checkout that holds a file, and the file's path from there.
+pub fn place_in_checkout(file: &Path) -> Option<(PathBuf, PathBuf)> {
+    let file = file.canonicalize().ok()?;
+    let root = file.ancestors().find(|directory| directory.join(NIR_DIRECTORY).is_dir())?;
+    Some((root.into(), file.strip_prefix(root).ok()?.into()))
+}
+
+/// Runs a rule file under the user's `python3`. Nothing is written into the checkout.
+pub fn import_file(file: &Path) -> Result<Vec<Imported>, Error> {
+    let file = file.canonicalize()?;
+    let nir =
+        place_in_checkout(&file).map(|(root, _)| root.join(NIR_DIRECTORY)).unwrap_or_default();
+    dump(&["file".as_ref(), file.as_ref(), nir.as_ref()])
+}
+
+/// Whether text is a rule as Mesa writes it, rather than in `.rules` syntax.
+pub fn is_tuple(text: &str) -> bool {
+    let inner = text.trim_start().strip_prefix('(').map(str::trim_start);
+    inner.is_some_and(|inner| inner.starts_with('(') || inner.starts_with("ignore_exact"))
+}
+
+/// Reads a rule that was pasted from a rule file.
+pub fn import_tuple(text: &str) -> Result<Vec<Imported>, Error> {
+    dump(&["tuple".as_ref(), text.as_ref()])
+}
+
+fn dump(arguments: &[&OsStr]) -> Result<Vec<Imported>, Error> {
+    let scratch = tempfile::tempdir()?;
+    let output = Command::new("python3")
+        // -B keeps bytecode out of the checkout, and a fixed hash seed keeps the rules in one order.
+        .args(["-B", "-c", include_str!("dump_rules.py")])
+        .env("PYTHONHASHSEED", "0")
+        .args(arguments)
+        .current_dir(scratch.path())
+        .stdin(Stdio::null())
+        .output()
+        .map_err(Error::NoPython)?;
+    if !output.status.success() {
+        let trace = String::from_utf8_lossy(&output.stderr);
+        let theirs = trace
+            .lines()
+            .filter(|line| !line.contains("File \"<string>\"") && !line.starts_with("Traceback"));
+        return Err(Error::Python(theirs.collect::<Vec<_>>().join("\n")));
+    }
+    let rules: Vec<Dumped> = serde_json::from_slice(&output.stdout)?;
+    Ok(rules.into_iter().map(translate::translate).collect())
+}

@@ -1,0 +1,141 @@
+//! `replay` and `reduce`.
+
+use super::Report;
+use crate::render::{self, BAD, GOOD, counted, styled};
+use crate::{Status, args, files, rules};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use foldproof_fuzz::{Fault, Sample, Subject};
+use foldproof_ir::case::Case;
+use itertools::Itertools;
+use serde_json::{Value, json};
+use std::io::Write;
+use std::path::Path;
+
+/// How libFuzzer's names for its artifacts begin.
+const ARTIFACT_PREFIXES: [&str; 6] =
+    ["crash-", "timeout-", "oom-", "leak-", "slow-unit-", "minimized-from-"];
+
+fn is_artifact(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_corpus_entry = name.len() == 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    path.extension().is_none()
+        && (is_corpus_entry || ARTIFACT_PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
+}
+
+/// The cases at a path, each with the name of its file.
+fn load(path: &Path, retarget: &args::Retarget) -> Result<Vec<(String, Case)>> {
+    let mut files = vec![path.to_owned()];
+    if path.is_dir() {
+        files = files::files_below(path)?;
+        files.retain(|file| files::has_extension(file, "ssa") || is_artifact(file));
+        ensure!(!files.is_empty(), "{} has no cases", path.display());
+    }
+    let own_rules = rules::for_pass(retarget.rules.as_deref())?;
+    let mut loaded = Vec::new();
+    for file in files {
+        let cases =
+            if is_artifact(&file) { vec![artifact(&file)?] } else { files::read_cases(&file)? };
+        for mut case in cases {
+            case.pass = retarget.pass.clone().or(case.pass);
+            case.rules = own_rules.as_deref().map_or(case.rules, <[_]>::to_vec);
+            loaded.push((file.display().to_string(), case));
+        }
+    }
+    Ok(loaded)
+}
+
+/// cargo-fuzz keeps each target's artifacts in a directory of the target's name.
+fn artifact(path: &Path) -> Result<Case> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let directory = path
+        .canonicalize()?
+        .parent()
+        .and_then(Path::file_name)
+        .map(|name| name.to_string_lossy().into_owned());
+    let pass = directory.filter(|name| foldproof_fuzz::PASSES.contains(&name.as_str()));
+    Ok(Case { pass, origin: Some("cargo-fuzz".into()), ..Sample::from_bytes(&bytes).0 })
+}
+
+fn subject(file: &str, case: &Case) -> Result<Subject> {
+    ensure!(
+        !case.inputs.is_empty(),
+        "{file}: `{}` has no `input` line to run it on",
+        case.function.name
+    );
+    Subject::of(case).map_err(|message| anyhow!("{file}: {message}"))
+}
+
+pub fn replay(args: &args::Replay, out: &mut dyn Write) -> Result<Status> {
+    let cases: Vec<_> =
+        args.paths.iter().map(|path| load(path, &args.retarget)).flatten_ok().try_collect()?;
+    Replayed::of(&cases)?.print(&args.output, out)
+}
+
+pub fn reduce(args: &args::Reduce, out: &mut dyn Write) -> Result<Status> {
+    let mut status = Status::Holds;
+    for (file, case) in load(&args.path, &args.retarget)? {
+        let subject = subject(&file, &case)?;
+        let mut checker = subject.checker();
+        if let Some(fault) = checker.check(&case) {
+            write!(out, "{}", subject.minimize(&case, &fault, &mut checker))?;
+            status = Status::Refuted;
+        }
+    }
+    if status == Status::Holds {
+        bail!("{} shows no fault, so there is nothing to reduce", args.path.display());
+    }
+    Ok(status)
+}
+
+/// For each case, its file, its function's name and its fault.
+pub struct Replayed(Vec<(String, String, Option<Fault>)>);
+
+impl Replayed {
+    pub fn of(cases: &[(String, Case)]) -> Result<Replayed> {
+        let replay = |(file, case): &(String, Case)| {
+            Ok((
+                file.clone(),
+                case.function.name.clone(),
+                subject(file, case)?.checker().check(case),
+            ))
+        };
+        cases.iter().map(replay).collect::<Result<_>>().map(Replayed)
+    }
+
+    fn faults(&self) -> impl Iterator<Item = (&String, &Fault)> {
+        self.0.iter().filter_map(|(file, _, fault)| Some((file, fault.as_ref()?)))
+    }
+}
+
+impl Report for Replayed {
+    fn status(&self) -> Status {
+        if self.faults().next().is_none() { Status::Holds } else { Status::Refuted }
+    }
+
+    fn text(&self) -> String {
+        let describe = |(file, fault): (_, &Fault)| {
+            format!(
+                "{}  {file}: {}\n{}\n",
+                styled(BAD, "fault"),
+                fault.symptom,
+                render::faults::fault(fault)
+            )
+        };
+        let verdict = match self.faults().count() {
+            0 => styled(GOOD, "no faults"),
+            count => styled(BAD, counted(count, "fault")),
+        };
+        format!(
+            "{}{} replayed: {verdict}\n",
+            self.faults().map(describe).join(""),
+            counted(self.0.len(), "case")
+        )
+    }
+
+    fn json(&self) -> Value {
+        let cases = self.0.iter().map(|(file, name, fault)| {
+            json!({ "case": file, "name": name, "symptom": fault.as_ref().map(|fault| fault.symptom.to_string()) })
+        });
+        json!({ "faults": self.faults().count(), "cases": cases.collect_vec() })
+    }
+}

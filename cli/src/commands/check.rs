@@ -1,0 +1,76 @@
+//! `check`: the whole job on the built-in material.
+
+use super::Report;
+use super::cases::Replayed;
+use super::fuzz::Fuzzed;
+use super::prove::Proofs;
+use crate::{Status, args, files, rules};
+use anyhow::{Result, anyhow};
+use foldproof_fuzz::{Campaign, PASSES, Scope, Subject};
+use foldproof_verify::Options;
+use itertools::Itertools;
+use serde_json::{Value, json};
+use std::io::Write;
+use std::time::Duration;
+
+const PROGRAMS_PER_PASS: u64 = 50_000;
+/// Generous, so that a busy machine does not leave a built-in rule unknown.
+const TIMEOUT: Duration = Duration::from_secs(120);
+
+struct Checked {
+    proofs: Proofs,
+    campaigns: Vec<Fuzzed>,
+    cases: Replayed,
+}
+
+pub fn run(args: &args::Check, out: &mut dyn Write) -> Result<Status> {
+    let jobs = args.jobs.count();
+    let proofs = Proofs::of(
+        rules::builtin()?,
+        Options { timeout: TIMEOUT, ..Options::default() },
+        jobs,
+        None,
+    )?;
+    let campaigns = PASSES.iter().map(|pass| {
+        let subject = Subject::new(pass, None).map_err(|message| anyhow!(message))?;
+        let campaign = Campaign {
+            subject,
+            scope: Scope::default(),
+            seed: 0,
+            programs: PROGRAMS_PER_PASS,
+            time: None,
+            jobs,
+        };
+        Fuzzed::by(&campaign, "findings".as_ref())
+    });
+    let campaigns = campaigns.try_collect()?;
+    let mut cases = Vec::new();
+    for file in foldproof_corpus::PROGRAM_FILES {
+        cases.extend(
+            files::parse_cases(file.path, file.text)?
+                .into_iter()
+                .map(|case| (file.path.to_owned(), case)),
+        );
+    }
+    Checked { proofs, campaigns, cases: Replayed::of(&cases)? }.print(&args.output, out)
+}
+
+impl Report for Checked {
+    fn status(&self) -> Status {
+        self.campaigns
+            .iter()
+            .map(Report::status)
+            .fold(self.proofs.status().max(self.cases.status()), Status::max)
+    }
+
+    fn text(&self) -> String {
+        self.proofs.problems()
+            + &self.campaigns.iter().map(Report::text).join("")
+            + &self.cases.text()
+    }
+
+    fn json(&self) -> Value {
+        let campaigns = self.campaigns.iter().map(Report::json).collect_vec();
+        json!({ "prove": self.proofs.json(), "fuzz": campaigns, "replay": self.cases.json() })
+    }
+}

@@ -1,0 +1,156 @@
+//! `fuzz`.
+
+use super::Report;
+use crate::render::{self, BAD, GOOD, Progress, counted, styled};
+use crate::{Status, args, files, rules};
+use anyhow::{Result, anyhow};
+use foldproof_fuzz::{Campaign, Subject, Summary};
+use itertools::Itertools;
+use serde_json::{Value, json};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+const DEFAULT_PROGRAMS: u64 = 100_000;
+/// A longer list of idle rewrites is cut short in text.
+const MOST_NAMED: usize = 20;
+
+pub fn subject(args: &args::Subject) -> Result<Subject> {
+    Subject::new(&args.pass, rules::for_pass(args.rules.as_deref())?)
+        .map_err(|message| anyhow!(message))
+}
+
+pub fn run(args: &args::Fuzz, out: &mut dyn Write) -> Result<Status> {
+    let unlimited = if args.time.is_some() { u64::MAX } else { DEFAULT_PROGRAMS };
+    let campaign = Campaign {
+        subject: subject(&args.subject)?,
+        scope: args.scope.for_programs(),
+        seed: args.seed,
+        programs: args.programs.map_or(unlimited, u64::from),
+        time: args.time,
+        jobs: args.jobs.count(),
+    };
+    Fuzzed::by(&campaign, &args.out)?.print(&args.output, out)
+}
+
+pub struct Fuzzed {
+    pass: String,
+    seed: u64,
+    summary: Summary,
+    /// Where each finding is saved.
+    paths: Vec<PathBuf>,
+    /// How often each rewrite fired.
+    rewrites: Vec<(String, u64)>,
+    seconds: f64,
+}
+
+impl Fuzzed {
+    pub fn by(campaign: &Campaign, directory: &Path) -> Result<Fuzzed> {
+        let (started, pass, seed) = (Instant::now(), campaign.subject.pass.clone(), campaign.seed);
+        let progress =
+            Progress::new("programs", Some(campaign.programs).filter(|&total| total < u64::MAX));
+        let summary = campaign.run(&|| progress.advance());
+        let paths = summary.findings.iter().map(|finding| {
+            files::save_new(
+                directory,
+                &format!("{pass}-{seed}-{}", finding.found_after),
+                &finding.case.to_string(),
+            )
+        });
+        let paths = paths.collect::<Result<_>>()?;
+        let names = campaign.subject.instantiate().rewrites().into_iter().enumerate();
+        let rewrites =
+            names.map(|(index, name)| (name, summary.coverage.ledger.fired(index))).collect();
+        Ok(Fuzzed {
+            pass,
+            seed,
+            summary,
+            paths,
+            rewrites,
+            seconds: started.elapsed().as_secs_f64(),
+        })
+    }
+}
+
+impl Report for Fuzzed {
+    fn status(&self) -> Status {
+        if self.summary.findings.is_empty() { Status::Holds } else { Status::Refuted }
+    }
+
+    fn text(&self) -> String {
+        let Summary { programs, failures, findings, coverage } = &self.summary;
+        let mut text = String::new();
+        for (finding, path) in findings.iter().zip(&self.paths) {
+            text += &format!(
+                "{}  {}: {}\n",
+                styled(BAD, "fault"),
+                path.display(),
+                finding.fault.symptom
+            );
+            text += &format!(
+                "  by {}, found after {}\n",
+                finding.rewrites.join(" and "),
+                counted(finding.found_after, "program")
+            );
+            text += &(render::faults::fault(&finding.fault) + "\n");
+        }
+        let verdict = match failures {
+            0 => styled(GOOD, "no faults"),
+            _ => format!(
+                "{} in {}",
+                styled(BAD, counted(findings.len(), "finding")),
+                counted(failures, "failing program")
+            ),
+        };
+        let stopped =
+            if *failures == Campaign::MAX_FAILURES { ", at which a campaign stops" } else { "" };
+        text += &format!(
+            "{}: {} in {:.2} s: {verdict}{stopped}\n",
+            self.pass,
+            counted(programs, "program"),
+            self.seconds
+        );
+
+        let idle = self
+            .rewrites
+            .iter()
+            .filter(|(_, count)| *count == 0)
+            .map(|(name, _)| name)
+            .collect_vec();
+        let share = 100.0 * coverage.compared as f64 / coverage.outputs.max(1) as f64;
+        let total = self.rewrites.len();
+        text += &format!(
+            "  {} of {total} rewrites fired; {share:.0}% of outputs were compared\n",
+            total - idle.len()
+        );
+        if !idle.is_empty() {
+            let more = if idle.len() > MOST_NAMED { ", ..." } else { "" };
+            text += &format!("  never fired: {}{more}\n", idle.iter().take(MOST_NAMED).join(", "));
+        }
+        text
+    }
+
+    fn json(&self) -> Value {
+        let Summary { programs, failures, findings, coverage } = &self.summary;
+        let findings = findings.iter().zip(&self.paths).map(|(finding, path)| {
+            json!({
+                "case": path.display().to_string(),
+                "instructions": finding.case.function.size(),
+                "found_after": finding.found_after,
+                "symptom": finding.fault.symptom.to_string(),
+                "rewrites": finding.rewrites,
+            })
+        });
+        json!({
+            "pass": self.pass,
+            "seed": self.seed,
+            "programs": programs,
+            "seconds": self.seconds,
+            "failing_programs": failures,
+            "outputs": coverage.outputs,
+            "outputs_compared": coverage.compared,
+            "findings": findings.collect_vec(),
+            "rewrites": self.rewrites.iter().map(|(name, fired)| json!({ "name": name, "fired": fired })).collect_vec(),
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! `gen`, `opt` and `run`.
+
+use crate::render::{self, BOLD, Diagnostics, styled};
+use crate::{Status, args, files};
+use anyhow::{Result, ensure};
+use foldproof_fuzz::{Evidence, Generator, Limits};
+use foldproof_interp::Interpreter;
+use foldproof_ir::syntax;
+use foldproof_opt::Ledger;
+use itertools::Itertools;
+use std::io::Write;
+
+pub fn generate(args: &args::Gen, out: &mut dyn Write) -> Result<Status> {
+    let limits = Limits {
+        instructions: args.instructions as usize,
+        inputs: args.inputs.into(),
+        ..Limits::default()
+    };
+    let mut generator =
+        Generator::new(foldproof_corpus::rules(), args.scope.for_programs(), limits);
+    for number in 0..args.programs.get() {
+        let mut case = generator.numbered(args.seed, number);
+        case.function = case.function.renumbered();
+        case.function.name = format!("program{}", number + 1);
+        writeln!(out, "{case}")?;
+    }
+    Ok(Status::Holds)
+}
+
+pub fn optimize(args: &args::Opt, out: &mut dyn Write) -> Result<Status> {
+    let mut pass = super::fuzz::subject(&args.subject)?.instantiate();
+    for mut case in files::read_cases(&args.file)? {
+        if !pass.run(&mut case.function, &mut Ledger::default(), &mut |_| true) {
+            render::warn(&format!(
+                "the pass was stopped, since it kept changing `{}`",
+                case.function.name
+            ));
+        }
+        writeln!(out, "{case}")?;
+    }
+    Ok(Status::Holds)
+}
+
+pub fn run(args: &args::Run, out: &mut dyn Write) -> Result<Status> {
+    let mut interpreter = Interpreter::default();
+    for case in files::read_cases(&args.file)? {
+        let function = &case.function;
+        let parse = |text: &String| {
+            syntax::parse_input(text, function)
+                .map_err(|error| Diagnostics::new("--input", text, &[error]))
+        };
+        let mut inputs = if args.inputs.is_empty() {
+            case.inputs
+        } else {
+            args.inputs.iter().map(parse).try_collect()?
+        };
+        inputs.extend((inputs.is_empty() && function.parameters.is_empty()).then(Vec::new));
+        ensure!(
+            !inputs.is_empty(),
+            "`{}` has no `input` line; give its values with --input",
+            function.name
+        );
+
+        for input in inputs {
+            let (trace, run) = interpreter.trace(function, &input);
+            let evidence = Evidence {
+                function: function.clone(),
+                steps: trace.steps,
+                outcome: run.outcome(0),
+            };
+            writeln!(
+                out,
+                "{}\n{}",
+                styled(BOLD, &function.name),
+                render::faults::trace(&evidence)
+            )?;
+        }
+    }
+    Ok(Status::Holds)
+}

@@ -1,0 +1,76 @@
+//! Reading and writing the user's files.
+
+use crate::render::Diagnostics;
+use anyhow::{Context, Result};
+use foldproof_ir::case::Case;
+use foldproof_ir::syntax;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+/// A file, or standard input for `-`.
+pub fn open(path: &Path) -> Result<Box<dyn Read>> {
+    if path == "-" {
+        return Ok(Box::new(std::io::stdin()));
+    }
+    Ok(Box::new(
+        std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?,
+    ))
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    std::io::read_to_string(open(path)?).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// Every file below a directory, in a fixed order, leaving out hidden ones.
+pub fn files_below(directory: &Path) -> Result<Vec<PathBuf>> {
+    let walk = walkdir::WalkDir::new(directory).sort_by_file_name().into_iter();
+    let visible = walk.filter_entry(|entry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    });
+    let paths = visible.map(|entry| Ok(entry?.into_path())).collect::<Result<Vec<_>>>()?;
+    Ok(paths.into_iter().filter(|path| path.is_file()).collect())
+}
+
+pub fn parse_cases(name: &str, text: &str) -> Result<Vec<Case>> {
+    let cases =
+        syntax::parse_cases(text).map_err(|errors| Diagnostics::new(name, text, &errors))?;
+    anyhow::ensure!(!cases.is_empty(), "{name} has no function");
+    Ok(cases)
+}
+
+pub fn read_cases(path: &Path) -> Result<Vec<Case>> {
+    parse_cases(&path.display().to_string(), &read_text(path)?)
+}
+
+/// Saves text under a name that no other text has, and returns the path. The file appears whole or not at all.
+pub fn save_new(directory: &Path, stem: &str, text: &str) -> Result<PathBuf> {
+    let save = || {
+        std::fs::create_dir_all(directory)?;
+        let mut file =
+            tempfile::Builder::new().make_in(directory, |path| std::fs::File::create_new(path))?;
+        file.write_all(text.as_bytes())?;
+        for attempt in 1.. {
+            let path = directory.join(if attempt == 1 {
+                format!("{stem}.ssa")
+            } else {
+                format!("{stem}-{attempt}.ssa")
+            });
+            match file.persist_noclobber(&path) {
+                Ok(_) => return Ok(path),
+                Err(taken) if taken.error.kind() != std::io::ErrorKind::AlreadyExists => {
+                    return Err(taken.error);
+                }
+                Err(_) if std::fs::read(&path).is_ok_and(|saved| saved == text.as_bytes()) => {
+                    return Ok(path);
+                }
+                Err(taken) => file = taken.file,
+            }
+        }
+        unreachable!("some name is free")
+    };
+    save().with_context(|| format!("cannot save this case in {}:\n{text}", directory.display()))
+}

@@ -1,0 +1,53 @@
+//! The `foldproof` command.
+
+mod args;
+mod commands;
+mod files;
+mod render;
+mod rules;
+
+use args::{Cli, Command};
+use clap::Parser;
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+/// What a command concluded. A larger status is worse news.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Holds,
+    /// Nothing is refuted, but something is unknown, unsupported or vacuous.
+    Undecided,
+    Refuted,
+}
+
+const BAD_INPUT: u8 = 2;
+
+fn main() -> ExitCode {
+    let out = &mut anstream::stdout();
+    let result = match Cli::parse().command {
+        Command::Check(args) => commands::check::run(&args, out),
+        Command::Prove(args) => commands::prove::run(&args, out),
+        Command::Fuzz(args) => commands::fuzz::run(&args, out),
+        Command::Replay(args) => commands::cases::replay(&args, out),
+        Command::Reduce(args) => commands::cases::reduce(&args, out),
+        Command::Gen(args) => commands::programs::generate(&args, out),
+        Command::Opt(args) => commands::programs::optimize(&args, out),
+        Command::Run(args) => commands::programs::run(&args, out),
+        Command::Eval(args) => commands::eval::run(&args, out),
+    };
+    ExitCode::from(match result {
+        Ok(Status::Holds) => 0,
+        Ok(Status::Refuted) => 1,
+        Ok(Status::Undecided) => 3,
+        Err(error) => {
+            let is_closed_pipe = error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|e| e.kind() == ErrorKind::BrokenPipe);
+            if !is_closed_pipe {
+                // There is nowhere left to report a failure to report.
+                let _ = writeln!(anstream::stderr(), "{}", render::error(&error));
+            }
+            BAD_INPUT
+        }
+    })
+}

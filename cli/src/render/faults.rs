@@ -1,0 +1,93 @@
+//! Runs of programs, alone or before and after a pass.
+
+use super::table::Table;
+use foldproof_fuzz::{Evidence, Fault};
+use foldproof_ir::literal::Datum;
+use foldproof_ir::program::{Names, Value};
+use foldproof_ir::{Base, Function};
+use std::collections::HashMap;
+
+/// The text that defines each value.
+fn definitions(function: &Function) -> HashMap<Value, String> {
+    let names = Names::of(function);
+    let parameters =
+        function.parameters.iter().map(|&parameter| (parameter, names.definition(parameter)));
+    let phis = function
+        .blocks
+        .iter()
+        .flat_map(|block| &block.phis)
+        .map(|phi| (phi.result, names.phi(phi)));
+    let instructions = function
+        .instructions()
+        .map(|instruction| (instruction.result, names.instruction(instruction)));
+    parameters.chain(phis).chain(instructions).collect()
+}
+
+/// Adds a run's steps from `start` on, marking the one at `marked`; or the result, if that is past the steps.
+fn add_run(
+    table: &mut Table,
+    section: &'static str,
+    run: &Evidence,
+    start: usize,
+    marked: Option<usize>,
+) {
+    let definitions = definitions(&run.function);
+    for (index, (value, components)) in run.steps.iter().enumerate().skip(start) {
+        let section = if index < run.function.parameters.len() { "input" } else { section };
+        table.row(section, &definitions[value], components);
+        if marked == Some(index) {
+            table.mark();
+        }
+    }
+    match &run.outcome {
+        Ok(results) => table.row(section, "return", results),
+        Err(reason) => table.row(section, *reason, &[]),
+    }
+    if marked == Some(run.steps.len()) {
+        table.mark();
+    }
+}
+
+pub fn trace(run: &Evidence) -> String {
+    let mut table = Table::default();
+    add_run(&mut table, "run", run, 0, None);
+    format!("  with {}:\n{table}", super::controls(run.function.mode.controls))
+}
+
+/// The first step of the target that gives a value which the source's same step does not allow.
+fn first_difference(source: &Evidence, target: &Evidence) -> usize {
+    let mut expected: HashMap<Value, Vec<&[Datum]>> = HashMap::new();
+    source
+        .steps
+        .iter()
+        .rev()
+        .for_each(|(value, components)| expected.entry(*value).or_default().push(components));
+    let is_nan = |datum: &Datum| Datum { base: Base::Float, ..*datum }.decimal() == "nan";
+    let differs = |(a, b): (&Datum, &Datum)| {
+        let both_nan = is_nan(a) && is_nan(b) && (a.base == Base::Float || b.base == Base::Float);
+        a.value.is_some() && a.value != b.value && !both_nan
+    };
+    let position = target.steps.iter().position(|(value, found)| {
+        expected
+            .get_mut(value)
+            .and_then(Vec::pop)
+            .is_some_and(|expected| expected.iter().zip(found).any(differs))
+    });
+    position.unwrap_or(target.steps.len())
+}
+
+pub fn fault(fault: &Fault) -> String {
+    let Some([source, target]) = fault.evidence.as_deref() else {
+        return String::new();
+    };
+    let mut table = Table::default();
+    add_run(&mut table, "before", source, 0, None);
+    add_run(
+        &mut table,
+        "after",
+        target,
+        target.function.parameters.len(),
+        Some(first_difference(source, target)),
+    );
+    format!("  with {}:\n{table}", super::controls(source.function.mode.controls))
+}

@@ -1,0 +1,57 @@
+//! Values in aligned columns: what each is, its bits, and its decimal.
+
+use super::{BAD, styled};
+use foldproof_ir::literal::Datum;
+use itertools::Itertools;
+use std::fmt;
+
+/// A label longer than this is left to overhang, so that it does not push every other row's values away.
+const WIDEST_LABEL: usize = 60;
+
+#[derive(Default)]
+pub struct Table {
+    rows: Vec<Row>,
+}
+
+struct Row {
+    section: &'static str,
+    label: String,
+    hex: String,
+    decimal: String,
+    is_marked: bool,
+}
+
+impl Table {
+    /// The section's name is shown on its first row.
+    pub fn row(&mut self, section: &'static str, label: impl Into<String>, components: &[Datum]) {
+        let hex = components.iter().map(|datum| datum.hex()).join(", ");
+        let decimal = components.iter().map(|datum| datum.decimal()).join(", ");
+        self.rows.push(Row { section, label: label.into(), hex, decimal, is_marked: false });
+    }
+
+    /// Marks the last row as the first difference.
+    pub fn mark(&mut self) {
+        self.rows.last_mut().into_iter().for_each(|row| row.is_marked = true);
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let widest = |column: fn(&Row) -> &str| {
+            let widths = self.rows.iter().map(|row| column(row).chars().count());
+            widths.filter(|&width| width <= WIDEST_LABEL).max().unwrap_or(0)
+        };
+        let (sections, labels, hexes) =
+            (widest(|row| row.section), widest(|row| &row.label), widest(|row| &row.hex));
+        let mut previous = "";
+        for Row { section, label, hex, decimal, is_marked } in &self.rows {
+            let shown =
+                if std::mem::replace(&mut previous, section) == *section { "" } else { section };
+            let line = format!("  {shown:sections$}  {label:labels$}  {hex:hexes$}  {decimal}");
+            let mark =
+                if *is_marked { styled(BAD, "  <- first difference") } else { String::new() };
+            writeln!(f, "{}{mark}", line.trim_end())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! Rules from wherever the user keeps them.
+
+use crate::files;
+use crate::render::Diagnostics;
+use anyhow::{Context, Result, bail, ensure};
+use foldproof_bridge::mesa;
+use foldproof_ir::{Rule, syntax};
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+
+/// A rule and where it is from.
+pub struct Entry {
+    pub name: String,
+    /// In `.rules` syntax.
+    pub text: String,
+    pub file: String,
+    pub line: usize,
+    pub mesa: Option<MesaOrigin>,
+    /// What foldproof lacks, if it cannot read the rule.
+    pub rule: Result<Rule, String>,
+}
+
+pub struct MesaOrigin {
+    pub pass: String,
+    pub index: usize,
+    pub condition: Option<String>,
+}
+
+pub fn builtin() -> Result<Vec<Entry>> {
+    gather(foldproof_corpus::RULE_FILES.iter().map(|file| from_text(file.path, file.text)))
+}
+
+/// The rules at some paths, then those given as text. All errors are reported together.
+pub fn load(paths: &[PathBuf], inline: &[String]) -> Result<Vec<Entry>> {
+    gather(
+        paths
+            .iter()
+            .map(|path| from_selection(path))
+            .chain(inline.iter().map(|text| from_argument(text))),
+    )
+}
+
+fn gather(results: impl IntoIterator<Item = Result<Vec<Entry>>>) -> Result<Vec<Entry>> {
+    let (entries, errors): (Vec<_>, Vec<_>) = results.into_iter().partition_result();
+    if errors.is_empty() {
+        Ok(entries.into_iter().flatten().collect())
+    } else {
+        Err(Diagnostics::merged(&errors).into())
+    }
+}
+
+fn from_argument(text: &str) -> Result<Vec<Entry>> {
+    let entries = match mesa::is_tuple(text) {
+        true => {
+            from_mesa("-e", mesa::import_tuple(text).context("cannot read this as a Mesa rule")?)
+        }
+        false => from_text("-e", text)?,
+    };
+    ensure!(!entries.is_empty(), "-e was given no rule");
+    Ok(entries)
+}
+
+/// `PATH` or `PATH:LINE`.
+fn from_selection(selection: &Path) -> Result<Vec<Entry>> {
+    let split =
+        selection.to_str().filter(|_| !selection.exists()).and_then(|text| text.rsplit_once(':'));
+    let (path, line) = match split.map(|(path, line)| (path, line.parse::<usize>())) {
+        Some((path, Ok(line))) => (Path::new(path), Some(line)),
+        _ => (selection, None),
+    };
+    let mut entries = if path.is_dir() { from_directory(path)? } else { from_file(path)? };
+    let nearest = entries
+        .iter()
+        .map(|entry| entry.line)
+        .min_by_key(|found| found.abs_diff(line.unwrap_or(0)));
+    entries.retain(|entry| line.is_none_or(|line| entry.line == line));
+    match (nearest, line) {
+        (None, _) => bail!("{} has no rules", path.display()),
+        (Some(nearest), Some(line)) if entries.is_empty() => {
+            bail!(
+                "no rule starts on line {line} of {}; the nearest is on line {nearest}",
+                path.display()
+            )
+        }
+        _ => Ok(entries),
+    }
+}
+
+fn from_directory(directory: &Path) -> Result<Vec<Entry>> {
+    let load = |path: &PathBuf| {
+        let is_mesa =
+            || mesa::is_rule_file(path).with_context(|| format!("cannot read {}", path.display()));
+        if files::has_extension(path, "rules") || is_mesa()? {
+            from_file(path)
+        } else {
+            Ok(Vec::new())
+        }
+    };
+    gather(files::files_below(directory)?.par_iter().map(load).collect::<Vec<_>>())
+}
+
+fn from_file(path: &Path) -> Result<Vec<Entry>> {
+    if !files::has_extension(path, "py") {
+        return from_text(&path.display().to_string(), &files::read_text(path)?);
+    }
+    let imported =
+        mesa::import_file(path).with_context(|| format!("cannot import {}", path.display()))?;
+    let shown = mesa::place_in_checkout(path).map_or(path.into(), |(_, relative)| relative);
+    Ok(from_mesa(&shown.display().to_string(), imported))
+}
+
+fn from_text(file: &str, text: &str) -> Result<Vec<Entry>> {
+    let rules =
+        syntax::parse_rules(text).map_err(|errors| Diagnostics::new(file, text, &errors))?;
+    let entry = |rule: Rule| Entry {
+        name: rule.label(),
+        text: rule.to_string(),
+        file: file.into(),
+        line: rule.line,
+        mesa: None,
+        rule: Ok(rule),
+    };
+    Ok(rules.into_iter().map(entry).collect())
+}
+
+fn from_mesa(file: &str, imported: Vec<mesa::Imported>) -> Vec<Entry> {
+    let entry = |mesa::Imported { pass, index, line, condition, text, rule }| {
+        let name = if pass.is_empty() { text.clone() } else { format!("{pass}[{index}]") };
+        let rule = rule.map(|rule| Rule { name: Some(name.clone()), ..rule });
+        Entry {
+            name,
+            text,
+            file: file.into(),
+            line,
+            mesa: Some(MesaOrigin { pass, index, condition }),
+            rule,
+        }
+    };
+    imported.into_iter().map(entry).collect()
+}
+
+/// The rules of `--rules`, for the algebraic pass. Says on standard error which it cannot use.
+pub fn for_pass(path: Option<&Path>) -> Result<Option<std::sync::Arc<[Rule]>>> {
+    let Some(path) = path else {
+        return Ok(None);
+    };
+    let mut usable = Vec::new();
+    for Entry { name, file, line, rule, .. } in from_selection(path)? {
+        match rule.and_then(|rule| foldproof_opt::algebraic::obstacle(&rule).map_or(Ok(rule), Err))
+        {
+            Ok(rule) => usable.push(rule),
+            Err(reason) => {
+                crate::render::warn(&format!("{file}:{line}: {name} is left out: {reason}"))
+            }
+        }
+    }
+    ensure!(!usable.is_empty(), "the pass can apply none of the rules in {}", path.display());
+    Ok(Some(usable.into()))
+}

@@ -1,0 +1,15 @@
+//! Fuzzes passes: generates programs, runs them before and after a pass, and reduces any difference.
+
+mod campaign;
+mod generate;
+mod oracle;
+mod reduce;
+mod subject;
+mod target;
+
+pub use campaign::{Campaign, Finding, Summary};
+pub use generate::{Generator, Limits, Scope};
+pub use oracle::{Checker, Coverage, Evidence, Fault, Symptom};
+pub use reduce::reduce;
+pub use subject::{PASSES, Subject};
+pub use target::{Sample, assert_sound};

@@ -1,0 +1,67 @@
+//! One component of a value, for a block of inputs.
+
+use foldproof_ir::Base;
+use foldproof_ir::literal::Datum;
+
+/// How many inputs a program runs on at a time.
+pub const LANES: usize = 64;
+
+/// A set of lanes.
+pub type Mask = u64;
+
+/// The lanes in a mask, in order.
+pub fn lanes_of(mut mask: Mask) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+/// The run-time form of [`foldproof_ir::lower::Scalar`].
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Lanes {
+    pub bits: [u64; LANES],
+    pub computed: Mask,
+    pub undefined: Mask,
+    pub opaque: Mask,
+}
+
+impl Default for Lanes {
+    fn default() -> Lanes {
+        Lanes::splat(0)
+    }
+}
+
+impl Lanes {
+    pub fn splat(value: u64) -> Lanes {
+        Lanes::from_fn(|_| value)
+    }
+
+    pub fn from_fn(value: impl FnMut(usize) -> u64) -> Lanes {
+        Lanes { bits: std::array::from_fn(value), computed: 0, undefined: 0, opaque: 0 }
+    }
+
+    /// One lane of a value of this size, for a report.
+    pub fn datum(&self, lane: usize, bits: u8, base: Base) -> Datum {
+        let base = if self.computed >> lane & 1 == 1 { Base::Float } else { base };
+        Datum { value: (self.undefined >> lane & 1 == 0).then_some(self.bits[lane]), bits, base }
+    }
+
+    /// The lanes whose bits differ.
+    pub fn differs_from(&self, other: &[u64; LANES]) -> Mask {
+        (0..LANES).fold(0, |mask, lane| mask | Mask::from(self.bits[lane] != other[lane]) << lane)
+    }
+
+    /// Takes some lanes from another value.
+    pub fn adopt(&mut self, other: &Lanes, lanes: Mask) {
+        if lanes == Mask::MAX {
+            self.bits = other.bits;
+        } else {
+            lanes_of(lanes).for_each(|lane| self.bits[lane] = other.bits[lane]);
+        }
+        self.computed = self.computed & !lanes | other.computed & lanes;
+        self.undefined = self.undefined & !lanes | other.undefined & lanes;
+        self.opaque = self.opaque & !lanes | other.opaque & lanes;
+    }
+}

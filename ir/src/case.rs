@@ -1,0 +1,44 @@
+//! A function together with what it takes to run it again: the unit of a `.ssa` file.
+
+use crate::syntax::quoted;
+use crate::{Function, Rule, bits};
+use itertools::Itertools;
+use std::fmt;
+
+/// The version of the `.ssa` format that this release writes, and the newest that it reads.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub function: Function,
+    /// Each is laid out as [`Function::input_layout`] says.
+    pub inputs: Vec<Vec<u64>>,
+    /// The pass that the case tests.
+    pub pass: Option<String>,
+    /// The rules for that pass, if not its built-in ones.
+    pub rules: Vec<Rule>,
+    /// Where the case came from, for the reader.
+    pub origin: Option<String>,
+}
+
+impl From<Function> for Case {
+    fn from(function: Function) -> Case {
+        Case { function, inputs: Vec::new(), pass: None, rules: Vec::new(), origin: None }
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "format {FORMAT}\n{}", self.function)?;
+        for input in &self.inputs {
+            let values = input.iter().zip(self.function.input_layout());
+            let values = values.map(|(&value, (_, size))| bits::hex(value, size)).join(", ");
+            writeln!(f, "{}", format!("input {values}").trim_end())?;
+        }
+        if let Some(pass) = &self.pass {
+            writeln!(f, "pass {pass}")?;
+        }
+        self.rules.iter().try_for_each(|rule| writeln!(f, "rule {rule:#}"))?;
+        self.origin.iter().try_for_each(|origin| writeln!(f, "origin {}", quoted(origin)))
+    }
+}

@@ -1,0 +1,27 @@
+//! What foldproof reasons about: opcodes and their meaning, rewrite rules, SSA programs, and the
+//! text forms of both.
+//!
+//! An [`Opcode`] is defined once, over the primitives of a [`term::Graph`]. [`lower`] applies the
+//! float mode and the licences to that definition, and both the interpreter and the prover work on
+//! the result.
+
+pub mod bits;
+pub mod case;
+pub mod condition;
+pub mod float;
+pub mod literal;
+pub mod lower;
+pub mod mode;
+pub mod opcode;
+pub mod program;
+pub mod range;
+pub mod rule;
+pub mod special;
+pub mod syntax;
+pub mod term;
+
+pub use float::Format;
+pub use mode::{Control, Controls, Licences, Mode};
+pub use opcode::{Base, Opcode};
+pub use program::Function;
+pub use rule::Rule;

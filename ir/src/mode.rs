@@ -1,0 +1,188 @@
+//! Float modes, and the licences that let one instruction deviate from IEEE 754.
+
+use crate::Format;
+use itertools::Itertools;
+use std::fmt;
+
+bitflags::bitflags! {
+    /// What an instruction need not preserve.
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+    pub struct Licences: u8 {
+        /// A zero input or result may take either sign.
+        const NSZ = 1;
+        /// The result is undefined if an input or the result is NaN.
+        const NNAN = 2;
+        /// The result is undefined if an input or the result is infinite.
+        const NINF = 4;
+        /// A product's rounding may be skipped.
+        const CONTRACT = 8;
+        /// Sums may be regrouped.
+        const REASSOC = 16;
+    }
+}
+
+impl Licences {
+    /// The licences that a mode grants by not preserving something.
+    pub const UNPRESERVED: Licences = Licences::NSZ.union(Licences::NNAN).union(Licences::NINF);
+
+    pub fn names(self) -> impl Iterator<Item = String> {
+        self.iter_names().map(|(name, _)| name.to_lowercase())
+    }
+
+    pub fn named(name: &str) -> Option<Licences> {
+        Licences::all().iter().find(|licence| licence.names().contains(name))
+    }
+}
+
+/// One way in which a float width departs from IEEE 754's default.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Control {
+    /// Denormal inputs and results become zeros of the same sign.
+    Flush,
+    /// Results are rounded toward zero.
+    TowardZero,
+}
+
+impl Control {
+    pub const ALL: [Control; 2] = [Control::Flush, Control::TowardZero];
+
+    /// The control's word in a program's mode.
+    pub fn name(self) -> &'static str {
+        ["flush", "rtz"][self as usize]
+    }
+
+    /// The word with which a rule asks for the control to be on, or off.
+    pub fn guard_name(self, on: bool) -> &'static str {
+        [["keep-denormals", "flush-denormals"], ["rtne", "rtz"]][self as usize][usize::from(on)]
+    }
+}
+
+/// Which controls are on at which widths. The default keeps denormals and rounds to nearest-even.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Controls(u8);
+
+impl Controls {
+    /// Every control at every width.
+    pub fn each() -> impl Iterator<Item = (Control, Format)> + Clone {
+        Control::ALL.into_iter().cartesian_product(Format::ALL)
+    }
+
+    fn index(control: Control, format: Format) -> usize {
+        control as usize * Format::ALL.len() + format as usize
+    }
+
+    pub fn is_on(self, control: Control, format: Format) -> bool {
+        self.0 >> Self::index(control, format) & 1 == 1
+    }
+
+    /// How many controls are on.
+    pub fn count(self) -> u32 {
+        self.0.count_ones()
+    }
+
+    pub fn intersection(self, other: Controls) -> Controls {
+        Controls(self.0 & other.0)
+    }
+
+    pub fn set(&mut self, control: Control, format: Format, on: bool) {
+        let bit = 1 << Self::index(control, format);
+        self.0 = if on { self.0 | bit } else { self.0 & !bit };
+    }
+}
+
+/// The float environment of a program.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Mode {
+    pub controls: Controls,
+    /// What each width, in the order of [`Format::ALL`], does not preserve.
+    pub unpreserved: [Licences; 3],
+}
+
+impl Mode {
+    /// Applies a word such as `flush`, `rtz16` or `nsz32`, and says whether it is one.
+    pub fn apply_word(&mut self, word: &str) -> bool {
+        let name = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        let formats = Format::ALL.into_iter();
+        let formats =
+            formats.filter(|f| word == name || word[name.len()..] == f.bits().to_string());
+        let control = Control::ALL.into_iter().find(|control| control.name() == name);
+        let licence = Licences::named(name).filter(|&named| Licences::UNPRESERVED.contains(named));
+        let mut applied = false;
+        for format in formats {
+            match (control, licence) {
+                (Some(control), _) => self.controls.set(control, format, true),
+                (_, Some(licence)) => self.unpreserved[format as usize] |= licence,
+                _ => return false,
+            }
+            applied = true;
+        }
+        applied
+    }
+
+    /// The words that [`Mode::apply_word`] turns into this mode.
+    pub fn words(self) -> Vec<String> {
+        let controls = Control::ALL.map(|control| {
+            (control.name().to_owned(), Format::ALL.map(|f| self.controls.is_on(control, f)))
+        });
+        let licences = Licences::UNPRESERVED.iter().map(|licence| {
+            (licence.names().collect(), self.unpreserved.map(|set| set.contains(licence)))
+        });
+        let mut words = Vec::new();
+        for (name, widths) in controls.into_iter().chain(licences) {
+            if widths == [true; 3] {
+                words.push(name);
+            } else {
+                let formats = Format::ALL.into_iter().filter(|&f| widths[f as usize]);
+                words.extend(formats.map(|f| format!("{name}{}", f.bits())));
+            }
+        }
+        words
+    }
+}
+
+impl From<Controls> for Mode {
+    fn from(controls: Controls) -> Mode {
+        Mode { controls, ..Mode::default() }
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.words().as_slice() {
+            [] => write!(f, "default"),
+            words => write!(f, "{}", words.join(",")),
+        }
+    }
+}
+
+/// The settings that a proof or a campaign covers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ControlScope {
+    /// Whether denormals are flushed; `None` covers both, at each width independently.
+    pub flush: Option<bool>,
+    /// Whether results are rounded toward zero; likewise.
+    pub toward_zero: Option<bool>,
+}
+
+impl ControlScope {
+    pub fn fixed(self, control: Control) -> Option<bool> {
+        match control {
+            Control::Flush => self.flush,
+            Control::TowardZero => self.toward_zero,
+        }
+    }
+
+    /// Every setting in the scope of the `relevant` controls, with the others off. Those with fewer
+    /// controls on come first.
+    pub fn settings(self, relevant: Controls) -> Vec<Controls> {
+        let in_scope = |controls: &Controls| {
+            Controls::each().filter(|&(control, format)| relevant.is_on(control, format)).all(
+                |(control, format)| {
+                    self.fixed(control).is_none_or(|on| controls.is_on(control, format) == on)
+                },
+            )
+        };
+        let subsets = (0..=relevant.0).filter(|bits| bits & !relevant.0 == 0).map(Controls);
+        subsets.filter(in_scope).sorted_by_key(|controls| controls.count()).collect()
+    }
+}

@@ -1,0 +1,264 @@
+//! Opcodes, with NIR's names and meanings. Each is one entry in the table that the submodules fill.
+
+mod bitfield;
+mod compare;
+mod convert;
+mod float;
+mod integer;
+mod pack;
+mod table;
+mod vendor;
+
+use crate::bits::Sizes;
+use crate::program::Type;
+use crate::term::{self, FloatOp, Graph, Prim, Term};
+use std::sync::LazyLock;
+use table::Table;
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut table = Table::default();
+    integer::define(&mut table);
+    bitfield::define(&mut table);
+    float::define(&mut table);
+    compare::define(&mut table);
+    convert::define(&mut table);
+    pack::define(&mut table);
+    vendor::define(&mut table);
+    table
+});
+
+/// A handle on a [`Definition`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Opcode(u16);
+
+/// How an opcode reads an operand's bits, or means its result's.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Base {
+    Int,
+    Uint,
+    Float,
+    /// Zero or all ones.
+    Bool,
+}
+
+/// An operand or the result of an opcode.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub base: Base,
+    /// `None` shares one size with the opcode's other unsized slots.
+    pub bits: Option<u8>,
+    /// `None` works on any number of components, one at a time.
+    pub components: Option<u8>,
+}
+
+/// A function from operand components, in order, to result components.
+pub(crate) type Expansion = Box<dyn for<'g> Fn(&[Term<'g>]) -> Vec<Term<'g>> + Send + Sync>;
+
+pub(crate) enum Meaning {
+    /// Undefined if any operand is. Float steps are written in the default mode, and
+    /// [`crate::lower`] applies the real one.
+    Compute(Expansion),
+    /// Tests the first operand, then passes on the second or the third and ignores the other.
+    Select(Expansion),
+    /// Passes each operand on as one component.
+    Gather,
+    /// A conversion that stands for one opcode per result size. Only rules use it.
+    Unsized,
+}
+
+/// Where an opcode flushes denormals when the mode asks for that.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Flushing {
+    EveryStep,
+    /// The steps add up to one operation, and only its operands and result are flushed.
+    Ends,
+    Never,
+}
+
+/// An opcode's name, signature and meaning.
+pub struct Definition {
+    pub name: String,
+    pub inputs: Vec<Slot>,
+    pub output: Slot,
+    /// Whether the first two operands can change places.
+    pub commutative: bool,
+    /// The unsized conversion that stands for this opcode in rules.
+    pub family: Option<Opcode>,
+    /// For a medium-precision conversion, the same opcode with its narrowing skipped.
+    pub unnarrowed: Option<Opcode>,
+    pub(crate) meaning: Meaning,
+    pub(crate) undefined: Option<Expansion>,
+    pub(crate) flushing: Flushing,
+    pub(crate) obeys_rounding: bool,
+}
+
+impl Opcode {
+    pub fn named(name: &str) -> Option<Opcode> {
+        TABLE.find(name)
+    }
+
+    pub fn all() -> impl Iterator<Item = Opcode> {
+        (0..TABLE.definitions.len() as u16).map(Opcode)
+    }
+
+    /// The copy.
+    pub fn mov() -> Opcode {
+        static MOV: LazyLock<Option<Opcode>> = LazyLock::new(|| Opcode::named("mov"));
+        MOV.expect("the table defines mov")
+    }
+
+    /// The opcode that builds a vector of this many components.
+    pub fn vector(components: u8) -> Option<Opcode> {
+        Opcode::named(&format!("vec{components}"))
+    }
+
+    pub fn definition(self) -> &'static Definition {
+        &TABLE.definitions[usize::from(self.0)]
+    }
+
+    /// The opcode itself or, for an unsized conversion, its member with a result of this size.
+    pub fn at_size(self, bits: u8) -> Option<Opcode> {
+        if !self.is_unsized() {
+            return Some(self);
+        }
+        Opcode::named(&format!("{self}{bits}")).filter(|member| member.family == Some(self))
+    }
+
+    /// The sizes that the result can have.
+    pub fn output_sizes(self) -> Sizes {
+        self.output.sizes().iter().filter(|&bits| self.at_size(bits).is_some()).collect()
+    }
+}
+
+impl Definition {
+    pub fn is_unsized(&self) -> bool {
+        matches!(self.meaning, Meaning::Unsized)
+    }
+
+    /// Whether the opcode is the copy or builds a vector.
+    pub fn is_gather(&self) -> bool {
+        matches!(self.meaning, Meaning::Gather)
+    }
+
+    /// Whether an operand or the result is a float.
+    pub fn is_float(&self) -> bool {
+        self.slots().any(|slot| slot.base == Base::Float)
+    }
+
+    /// Whether the opcode rounds more than once, in a way that NIR leaves to the implementation.
+    pub fn is_compound(&self) -> bool {
+        let rounds = |step: Term| match step.prim() {
+            Prim::Float(op, _) => {
+                op.rounds() && !matches!(op, FloatOp::Convert | FloatOp::FromInt { .. })
+            }
+            _ => false,
+        };
+        self.flushing == Flushing::EveryStep
+            && self.output.width() == 1
+            && self.count_steps(rounds) > 1
+    }
+
+    /// Whether the opcode's results are only known approximately.
+    pub fn is_transcendental(&self) -> bool {
+        self.count_steps(|step| step.prim().is_transcendental()) > 0
+    }
+
+    /// How many primitives of the expansion pass a test, at 32 bits.
+    pub(crate) fn count_steps(&self, test: impl Fn(Term) -> bool) -> usize {
+        let Meaning::Compute(body) = &self.meaning else {
+            return 0;
+        };
+        let graph = Graph::default();
+        let operands =
+            self.reads(0).map(|(operand, _)| graph.variable(self.inputs[operand].bits_at(32)));
+        term::reachable(&body(&operands.collect::<Vec<_>>()))
+            .into_iter()
+            .filter(|&step| test(step))
+            .count()
+    }
+
+    /// Whether some defined operands give an undefined result.
+    pub fn is_partial(&self) -> bool {
+        self.undefined.is_some()
+    }
+
+    /// Whether the opcode may hand this operand on as its result, or else ignore it, so that the
+    /// result can be defined although the operand is not.
+    pub fn passes_on(&self, operand: usize) -> bool {
+        match self.meaning {
+            Meaning::Select(_) => operand > 0,
+            Meaning::Gather => true,
+            Meaning::Compute(_) | Meaning::Unsized => false,
+        }
+    }
+
+    /// How many evaluations it takes to make a result of this many components.
+    pub fn rounds(&self, components: u8) -> usize {
+        usize::from(components) / self.output.width()
+    }
+
+    /// The operand and component of each input of one evaluation, in order.
+    pub fn reads(&self, round: usize) -> impl Iterator<Item = (usize, usize)> {
+        self.inputs.iter().enumerate().flat_map(move |(operand, slot)| {
+            let components = slot.components.map_or(round..round + 1, |count| 0..count.into());
+            components.map(move |component| (operand, component))
+        })
+    }
+
+    /// The operands, then the result.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.inputs.iter().copied().chain([self.output])
+    }
+
+    /// The values that the size shared by the unsized slots can take; 32 if there are none.
+    pub fn sizes(&self) -> Sizes {
+        let free = self.slots().filter(|slot| slot.bits.is_none());
+        free.map(Slot::sizes).reduce(Sizes::intersection).unwrap_or(Sizes::only(32))
+    }
+}
+
+impl Slot {
+    pub fn sizes(self) -> Sizes {
+        match (self.bits, self.base) {
+            (Some(bits), _) => Sizes::only(bits),
+            (None, Base::Float) => Sizes::FLOAT,
+            (None, Base::Bool) => Sizes::BOOL,
+            (None, Base::Int | Base::Uint) => Sizes::ALL,
+        }
+    }
+
+    /// The slot's size when the opcode's unsized slots have `size`.
+    pub fn bits_at(self, size: u8) -> u8 {
+        self.bits.unwrap_or(size)
+    }
+
+    /// The slot's type, in an instruction of this size whose result has this many components.
+    pub fn type_at(self, size: u8, components: u8) -> Type {
+        Type { bits: self.bits_at(size), components: self.components.unwrap_or(components) }
+    }
+
+    /// How many components one evaluation of the opcode reads or writes.
+    pub fn width(self) -> usize {
+        self.components.unwrap_or(1).into()
+    }
+}
+
+impl std::ops::Deref for Opcode {
+    type Target = Definition;
+
+    fn deref(&self) -> &Definition {
+        self.definition()
+    }
+}
+
+impl std::fmt::Display for Opcode {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+impl std::fmt::Debug for Opcode {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.name)
+    }
+}

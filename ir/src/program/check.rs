@@ -1,0 +1,194 @@
+//! Well-formedness. The interpreter and the passes may assume everything that is checked here.
+
+use super::{BlockId, Exit, Flow, Function, Instruction, Names, Operand, Phi, Type, Value};
+use crate::bits::{Sizes, mask};
+use itertools::Itertools;
+
+/// The most components that a vector has.
+pub(crate) const MAX_COMPONENTS: u8 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Site {
+    /// The parameter, phi or instruction that defines a value.
+    Definition(Value),
+    Exit(BlockId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub site: Site,
+    pub message: String,
+}
+
+impl Function {
+    /// Everything that keeps the function from being well-formed.
+    pub fn problems(&self) -> Vec<Problem> {
+        if let Some(problem) = self.dangling_index() {
+            return vec![problem];
+        }
+        let flow = Flow::of(self);
+        let dominates = flow.dominance();
+        let mut checker = Checker {
+            function: self,
+            dominates: &dominates,
+            homes: vec![None; self.values.len()],
+            site: Site::Exit(0),
+            problems: Vec::new(),
+        };
+        self.parameters.iter().for_each(|&parameter| checker.define(parameter, (0, 0)));
+        for &id in &flow.order {
+            let block = &self.blocks[id];
+            block.phis.iter().for_each(|phi| checker.define(phi.result, (id, 0)));
+            (1..).zip(&block.instructions).for_each(|(at, i)| checker.define(i.result, (id, at)));
+        }
+
+        let mut results = None;
+        for (id, block) in self.blocks.iter().enumerate() {
+            checker.site = Site::Exit(id);
+            if flow.position[id].is_none() {
+                checker.report("no path reaches this block".into());
+                continue;
+            }
+            checker.exit(id, &block.exit, &mut results);
+            block.phis.iter().for_each(|phi| checker.phi(phi, &flow.predecessors[id]));
+            (1..).zip(&block.instructions).for_each(|(at, i)| checker.instruction(i, (id, at)));
+        }
+        checker.problems
+    }
+
+    /// An index outside the function's tables, which no later check could follow.
+    fn dangling_index(&self) -> Option<Problem> {
+        let defined = self.blocks.iter().flat_map(|block| block.definitions());
+        let mut values = self
+            .operands()
+            .filter_map(Operand::value)
+            .chain(defined)
+            .chain(self.parameters.clone());
+        let mut targets = self.blocks.iter().flat_map(|block| block.exit.targets());
+        let dangles = self.blocks.is_empty()
+            || values.any(|value| value.index() >= self.values.len())
+            || targets.any(|&target| target >= self.blocks.len());
+        dangles.then(|| Problem {
+            site: Site::Exit(0),
+            message: "a value or block is not declared".into(),
+        })
+    }
+}
+
+/// A block and a position in it: 0 for parameters and phis, then the instructions from 1.
+type Place = (BlockId, usize);
+
+struct Checker<'f> {
+    function: &'f Function,
+    dominates: &'f dyn Fn(BlockId, BlockId) -> bool,
+    homes: Vec<Option<Place>>,
+    site: Site,
+    problems: Vec<Problem>,
+}
+
+impl Checker<'_> {
+    fn report(&mut self, message: String) {
+        self.problems.push(Problem { site: self.site, message });
+    }
+
+    fn show(&self, operand: Operand) -> String {
+        Names::of(self.function).operand(operand, crate::Base::Int)
+    }
+
+    fn define(&mut self, value: Value, place: Place) {
+        self.site = Site::Definition(value);
+        let ty = self.function.ty(value);
+        if !Sizes::ALL.contains(ty.bits) || !(1..=MAX_COMPONENTS).contains(&ty.components) {
+            self.report(format!("{ty} is not a type"));
+        }
+        if self.homes[value.index()].replace(place).is_some() {
+            self.report(format!("{} is defined twice", self.show(Operand::Value(value))));
+        }
+    }
+
+    /// Checks that an operand is available at a place, and has this type or is a scalar of its size.
+    fn read(&mut self, operand: Operand, (block, at): Place, expected: Type) {
+        let ty = self.function.operand_type(operand);
+        let is_available = |value: Value| match self.homes[value.index()] {
+            Some((home, defined_at)) if home == block => defined_at < at,
+            Some((home, _)) => (self.dominates)(home, block),
+            None => false,
+        };
+        let complaint = match operand {
+            _ if !operand.value().is_none_or(is_available) => {
+                "is not defined on every path to here".into()
+            }
+            Operand::Component(value, index) if index >= self.function.ty(value).components => {
+                format!("is not a component of a value of type {}", self.function.ty(value))
+            }
+            Operand::Constant { value, bits }
+                if !Sizes::ALL.contains(bits) || value > mask(bits) =>
+            {
+                return self.report(format!("{value:#x} is not a constant of {bits} bits"));
+            }
+            _ if ty != expected && ty != Type::scalar(expected.bits) => {
+                format!("has type {ty}, but {expected} is needed")
+            }
+            _ => return,
+        };
+        self.report(format!("{} {complaint}", self.show(operand)));
+    }
+
+    fn phi(&mut self, phi: &Phi, predecessors: &[BlockId]) {
+        self.site = Site::Definition(phi.result);
+        let listed = phi.incoming.iter().map(|(from, _)| from).sorted();
+        if predecessors.is_empty() || !listed.eq(predecessors.iter().sorted()) {
+            return self.report("a phi needs one operand for each predecessor of its block".into());
+        }
+        for &(from, operand) in &phi.incoming {
+            self.read(operand, (from, usize::MAX), self.function.ty(phi.result));
+        }
+    }
+
+    fn instruction(&mut self, instruction: &Instruction, place: Place) {
+        self.site = Site::Definition(instruction.result);
+        let opcode = instruction.opcode;
+        if opcode.is_unsized() {
+            return self
+                .report(format!("`{opcode}` needs its size in a program, as in `{opcode}32`"));
+        }
+        if let Some(message) = crate::syntax::wrong_arity(
+            &opcode.name,
+            opcode.inputs.len(),
+            instruction.operands.len(),
+        ) {
+            return self.report(message);
+        }
+        let size = self.function.size_of(instruction);
+        if !opcode.sizes().contains(size) {
+            return self.report(format!("`{opcode}` works on {} bits, not {size}", opcode.sizes()));
+        }
+        let result = self.function.ty(instruction.result);
+        let expected = opcode.output.type_at(size, result.components);
+        if result != expected {
+            self.report(format!("the result of this `{opcode}` has type {expected}, not {result}"));
+        }
+        for (&slot, &operand) in opcode.inputs.iter().zip(&instruction.operands) {
+            self.read(operand, place, slot.type_at(size, result.components));
+        }
+    }
+
+    fn exit(&mut self, block: BlockId, exit: &Exit, results: &mut Option<Vec<Type>>) {
+        if exit.targets().contains(&0) {
+            self.report("nothing may jump to the first block".into());
+        }
+        let types = exit
+            .operands()
+            .iter()
+            .map(|&operand| self.function.operand_type(operand))
+            .collect_vec();
+        for (&operand, &ty) in exit.operands().iter().zip(&types) {
+            let expected = if matches!(exit, Exit::Branch(..)) { Type::scalar(1) } else { ty };
+            self.read(operand, (block, usize::MAX), expected);
+        }
+        if matches!(exit, Exit::Return(_)) && *results.get_or_insert_with(|| types.clone()) != types
+        {
+            self.report("this returns other types than an earlier `return`".into());
+        }
+    }
+}

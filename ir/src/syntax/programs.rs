@@ -1,0 +1,391 @@
+//! The `.ssa` syntax.
+
+use super::rules::RuleReader;
+use super::tokens::{Cursor, Token};
+use super::{Error, Span, opcode_named, parse_swizzle, suggest, wrong_arity};
+use crate::bits::Sizes;
+use crate::case::{Case, FORMAT};
+use crate::literal::Literal;
+use crate::program::{
+    Block, BlockId, Exit, Instruction, MAX_COMPONENTS, Operand, Phi, Site, Type, Value,
+};
+use crate::{Function, Licences, Mode};
+use rustc_hash::FxHashMap;
+
+const DIRECTIVES: [&str; 6] = ["format", "function", "input", "pass", "rule", "origin"];
+
+/// Reads a file of well-formed functions, each followed by its `input`, `pass`, `rule` and `origin` lines.
+pub fn parse_cases(text: &str) -> Result<Vec<Case>, Vec<Error>> {
+    let mut cursor = Cursor::new(text);
+    let (mut cases, mut errors) = (Vec::new(), Vec::new());
+    while !cursor.is_done() {
+        let (start, keyword) = (cursor.position, cursor.peek().text);
+        if let Err(found) = directive(&mut cursor, &mut cases) {
+            errors.extend(found);
+            if keyword == "format" {
+                break;
+            }
+            // What follows a bad function cannot be checked against it.
+            let resumes = if keyword == "function" { &DIRECTIVES[..2] } else { &DIRECTIVES };
+            cursor.recover(start, |cursor| resumes.contains(&cursor.peek().text));
+        }
+    }
+    if errors.is_empty() { Ok(cases) } else { Err(errors) }
+}
+
+/// Reads one input for a function, as written after `input`.
+pub fn parse_input(text: &str, function: &Function) -> Result<Vec<u64>, Error> {
+    let mut cursor = Cursor::new(text);
+    let input = input(&mut cursor, function)?;
+    if cursor.is_done() { Ok(input) } else { Err(cursor.expected("no more values")) }
+}
+
+impl From<Error> for Vec<Error> {
+    fn from(error: Error) -> Vec<Error> {
+        vec![error]
+    }
+}
+
+fn directive(cursor: &mut Cursor, cases: &mut Vec<Case>) -> Result<(), Vec<Error>> {
+    let keyword = cursor.word("`function`")?;
+    match (keyword.text, cases.last_mut()) {
+        ("format", _) => {
+            let version = cursor.word("a format version")?;
+            if !version.text.parse().is_ok_and(|version: u32| (1..=FORMAT).contains(&version)) {
+                let message = format!(
+                    "this file has format {}; this foldproof reads up to {FORMAT}",
+                    version.text
+                );
+                return Err(version.error(message).into());
+            }
+        }
+        ("function", _) => cases.push(FunctionReader::read(cursor)?.into()),
+        ("input", Some(case)) => case.inputs.push(input(cursor, &case.function)?),
+        ("pass", Some(case)) => case.pass = Some(cursor.word("a pass's name")?.text.into()),
+        ("rule", Some(case)) => case.rules.push(RuleReader::default().rule(cursor)?),
+        ("origin", Some(case)) => case.origin = Some(cursor.name("text in quotes")?),
+        (word, _) if DIRECTIVES.contains(&word) => {
+            return Err(keyword.error(format!("`{word}` belongs after its function")).into());
+        }
+        (word, _) => {
+            let message =
+                format!("expected `function`, found `{word}`{}", suggest(word, DIRECTIVES));
+            return Err(keyword.error(message).into());
+        }
+    }
+    Ok(())
+}
+
+fn input(cursor: &mut Cursor, function: &Function) -> Result<Vec<u64>, Error> {
+    let count = function.input_layout().count();
+    let values = function.input_layout().map(|(_, bits)| {
+        let literal = Literal::parse(cursor.peek().text);
+        let literal = literal.ok_or_else(|| cursor.expected(&format!("{count} numbers in all")))?;
+        let value = fit(literal, bits, &cursor.advance());
+        cursor.eat(",");
+        value
+    });
+    let values = values.collect::<Result<_, _>>()?;
+    match Literal::parse(cursor.peek().text) {
+        Some(_) => Err(cursor.expected(&format!("only {count} numbers"))),
+        None => Ok(values),
+    }
+}
+
+fn fit(literal: Literal, bits: u8, token: &Token) -> Result<u64, Error> {
+    literal
+        .fitted(bits)
+        .ok_or_else(|| token.error(format!("`{}` is not a value of size {bits}", token.text)))
+}
+
+/// An operand before its size is known.
+enum Written<'t> {
+    Sized(Operand),
+    Number(Literal, Token<'t>),
+}
+
+impl Written<'_> {
+    fn at_size(self, bits: Option<u8>) -> Result<Operand, Error> {
+        match (self, bits) {
+            (Written::Sized(operand), _) => Ok(operand),
+            (Written::Number(literal, token), Some(bits)) => {
+                Ok(Operand::Constant { value: fit(literal, bits, &token)?, bits })
+            }
+            (Written::Number(_, token), None) => {
+                Err(token.error(format!("this needs a size, as in `{}:32`", token.text)))
+            }
+        }
+    }
+}
+
+struct FunctionReader<'c, 't> {
+    cursor: &'c mut Cursor<'t>,
+    function: Function,
+    values: FxHashMap<&'t str, Value>,
+    blocks: FxHashMap<&'t str, BlockId>,
+    spans: FxHashMap<Site, Span>,
+}
+
+fn starts_label(cursor: &Cursor) -> bool {
+    let word = cursor.peek();
+    word.is_word()
+        && cursor.ahead(1).text == ":"
+        && !word.text.starts_with('%')
+        && Literal::parse(word.text).is_none()
+}
+
+fn ends_function(cursor: &Cursor) -> bool {
+    cursor.is_done() || (cursor.peek().text == "function" && !starts_label(cursor))
+}
+
+impl<'c, 't> FunctionReader<'c, 't> {
+    fn read(cursor: &'c mut Cursor<'t>) -> Result<Function, Vec<Error>> {
+        let function = Function::new(cursor.name("the function's name")?, Mode::default());
+        let (values, blocks, spans) = Default::default();
+        let mut reader = FunctionReader { cursor, function, values, blocks, spans };
+        reader.header()?;
+        reader.declare_body()?;
+        reader.body()?;
+        let problems = reader.function.problems().into_iter();
+        let errors: Vec<_> =
+            problems.map(|p| Error::new(&reader.spans[&p.site], p.message)).collect();
+        if errors.is_empty() { Ok(reader.function) } else { Err(errors) }
+    }
+
+    fn header(&mut self) -> Result<(), Error> {
+        self.cursor.expect("(")?;
+        while !self.cursor.eat(")") {
+            let parameter = self.declare_value()?;
+            self.function.parameters.push(parameter);
+            self.cursor.eat(",");
+        }
+        while !self.cursor.eat("{") {
+            let word = self.cursor.word("a mode or `{`")?;
+            if !self.function.mode.apply_word(word.text) {
+                let modes = "`flush`, `rtz`, `nsz`, `nnan` and `ninf`, each with an optional width";
+                return Err(
+                    word.error(format!("unknown mode `{}`; the modes are {modes}", word.text))
+                );
+            }
+            self.cursor.eat(",");
+        }
+        Ok(())
+    }
+
+    fn declare_value(&mut self) -> Result<Value, Error> {
+        let word = self.cursor.peek().clone();
+        let name =
+            word.text.strip_prefix('%').filter(|name| !name.is_empty() && !name.contains('.'));
+        let name =
+            name.ok_or_else(|| self.cursor.expected("a value and its size, as in `%a:32`"))?;
+        self.cursor.advance();
+        self.cursor.expect(":")?;
+        let text = self.cursor.peek().text;
+        let (bits, components) = text.split_once('x').unwrap_or((text, "1"));
+        let ty = match (bits.parse(), components.parse()) {
+            (Ok(bits), Ok(components @ 1..=MAX_COMPONENTS)) if Sizes::ALL.contains(bits) => {
+                Type { bits, components }
+            }
+            _ => {
+                return Err(self
+                    .cursor
+                    .expected(&format!("a size of {}, or a vector such as `32x4`", Sizes::ALL)));
+            }
+        };
+        self.cursor.advance();
+        let value = self.function.declare(ty);
+        self.function.values[value.index()].name = Some(name.into());
+        self.spans.insert(Site::Definition(value), self.cursor.span_since(&word));
+        match self.values.insert(name, value) {
+            Some(_) => Err(word.error(format!("%{name} is defined twice"))),
+            None => Ok(value),
+        }
+    }
+
+    /// Declares the body's values and blocks ahead of time, since loops use them before they appear.
+    fn declare_body(&mut self) -> Result<(), Error> {
+        let start = self.cursor.position;
+        if starts_label(self.cursor) {
+            self.function.blocks.clear();
+        }
+        while !ends_function(self.cursor) && self.cursor.peek().text != "rule" {
+            if self.cursor.peek().text.starts_with('%') && self.cursor.ahead(1).text == ":" {
+                self.declare_value()?;
+                continue;
+            }
+            let is_label = starts_label(self.cursor);
+            let word = self.cursor.advance();
+            if is_label {
+                if self.blocks.insert(word.text, self.function.blocks.len()).is_some() {
+                    return Err(word.error(format!("there are two blocks named `{}`", word.text)));
+                }
+                self.function
+                    .blocks
+                    .push(Block { name: Some(word.text.into()), ..Block::default() });
+            }
+        }
+        self.cursor.position = start;
+        Ok(())
+    }
+
+    fn body(&mut self) -> Result<(), Vec<Error>> {
+        let mut errors = Vec::new();
+        for block in 0..self.function.blocks.len() {
+            if self.function.blocks[block].name.is_some() {
+                if !starts_label(self.cursor) {
+                    errors.push(self.cursor.expected("a block's label"));
+                    return Err(errors);
+                }
+                self.cursor.position += 2;
+            }
+            while self.cursor.peek().text.starts_with('%') {
+                let start = self.cursor.position;
+                if let Err(error) = self.definition(block) {
+                    errors.push(error);
+                    self.cursor.recover(start, |_| true);
+                }
+            }
+            let (start, first) = (self.cursor.position, self.cursor.peek().clone());
+            match self.exit() {
+                Ok(exit) => self.function.blocks[block].exit = exit,
+                Err(error) => {
+                    errors.push(error);
+                    self.cursor.recover(start - 1, |cursor| {
+                        starts_label(cursor) || cursor.peek().text == "}"
+                    });
+                }
+            }
+            self.spans.insert(Site::Exit(block), self.cursor.span_since(&first));
+        }
+        if errors.is_empty() { Ok(self.cursor.expect("}")?) } else { Err(errors) }
+    }
+
+    fn definition(&mut self, block: BlockId) -> Result<(), Error> {
+        let first = self.cursor.advance();
+        if !self.cursor.eat(":") {
+            return Err(
+                first.error(format!("a definition needs a size, as in `{}:32`", first.text))
+            );
+        }
+        let result = self.value(&first.text[1..], &first)?;
+        self.cursor.advance();
+        self.cursor.expect("=")?;
+        if self.cursor.eat("phi") {
+            let bits = self.function.ty(result).bits;
+            let incoming =
+                self.list(|reader| Ok((reader.block()?, reader.operand()?.at_size(Some(bits))?)))?;
+            if !self.function.blocks[block].instructions.is_empty() {
+                return Err(first.error("phis come first in their block"));
+            }
+            self.function.blocks[block].phis.push(Phi { result, incoming });
+        } else {
+            let instruction = self.instruction(result)?;
+            self.function.blocks[block].instructions.push(instruction);
+        }
+        self.spans.insert(Site::Definition(result), self.cursor.span_since(&first));
+        Ok(())
+    }
+
+    fn instruction(&mut self, result: Value) -> Result<Instruction, Error> {
+        let head = self.cursor.word("an opcode")?;
+        let opcode = opcode_named(head.text).map_err(|message| head.error(message))?;
+        let stated = self.cursor.braced_words()?;
+        let written = self.list(Self::operand)?;
+        if let Some(message) = wrong_arity(head.text, opcode.inputs.len(), written.len()) {
+            return Err(Error::new(&self.cursor.span_since(&head), message));
+        }
+
+        let whole = Written::Sized(Operand::Value(result));
+        let size = opcode.slots().zip(written.iter().chain([&whole])).find_map(|pair| match pair {
+            (slot, Written::Sized(operand)) if slot.bits.is_none() => {
+                Some(self.function.operand_type(*operand).bits)
+            }
+            _ => None,
+        });
+        let operands = opcode
+            .inputs
+            .iter()
+            .zip(written)
+            .map(|(slot, operand)| operand.at_size(slot.bits.or(size)));
+        let operands = operands.collect::<Result<_, _>>()?;
+        let mut instruction = Instruction { result, opcode, licences: Licences::empty(), operands };
+        if stated.is_none() {
+            instruction.licences = self.function.default_licences(&instruction);
+        }
+        for word in stated.unwrap_or_default() {
+            let unknown = || word.error(format!("unknown licence `{}`", word.text));
+            instruction.licences |= Licences::named(word.text).ok_or_else(unknown)?;
+        }
+        Ok(instruction)
+    }
+
+    fn exit(&mut self) -> Result<Exit, Error> {
+        if self.cursor.eat("jump") {
+            Ok(Exit::Jump(self.block()?))
+        } else if self.cursor.eat("branch") {
+            let condition = self.operand()?.at_size(Some(1))?;
+            let mut target = || self.cursor.expect(",").and_then(|()| self.block());
+            Ok(Exit::Branch(condition, [target()?, target()?]))
+        } else if !self.cursor.eat("return") {
+            Err(self.cursor.expected("an instruction, `jump`, `branch` or `return`"))
+        } else if self.cursor.peek().text == "}" || starts_label(self.cursor) {
+            Ok(Exit::Return(Vec::new()))
+        } else {
+            self.list(|reader| reader.operand()?.at_size(None)).map(Exit::Return)
+        }
+    }
+
+    fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+        let mut items = vec![item(self)?];
+        while self.cursor.eat(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn block(&mut self) -> Result<BlockId, Error> {
+        let word = self.cursor.word("a block's name")?;
+        self.blocks.get(word.text).copied().ok_or_else(|| {
+            word.error(format!(
+                "no block is named `{}`{}",
+                word.text,
+                suggest(word.text, self.blocks.keys().copied())
+            ))
+        })
+    }
+
+    fn value(&self, name: &str, at: &Token) -> Result<Value, Error> {
+        self.values.get(name).copied().ok_or_else(|| {
+            at.error(format!(
+                "%{name} is not defined{}",
+                suggest(name, self.values.keys().copied())
+            ))
+        })
+    }
+
+    fn operand(&mut self) -> Result<Written<'t>, Error> {
+        let word = self.cursor.peek().clone();
+        if let Some(literal) = Literal::parse(word.text) {
+            self.cursor.advance();
+            let size = self.cursor.size()?.or(matches!(literal, Literal::Bool(_)).then_some(1));
+            let number = Written::Number(literal, word);
+            return if size.is_some() {
+                number.at_size(size).map(Written::Sized)
+            } else {
+                Ok(number)
+            };
+        }
+        let name = word
+            .text
+            .strip_prefix('%')
+            .ok_or_else(|| self.cursor.expected("a `%value` or a number"))?;
+        self.cursor.advance();
+        Ok(Written::Sized(match name.split_once('.') {
+            None => Operand::Value(self.value(name, &word)?),
+            Some((name, letters)) => match parse_swizzle(letters).as_deref() {
+                Some(&[component]) => Operand::Component(self.value(name, &word)?, component),
+                _ => return Err(word.error("a component is one letter, of `xyzw` or `a` to `p`")),
+            },
+        }))
+    }
+}

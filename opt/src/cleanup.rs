@@ -1,0 +1,63 @@
+//! Copy propagation and dead-code removal.
+
+use crate::definitions::Definitions;
+use foldproof_ir::Function;
+use foldproof_ir::program::{Operand, Value};
+
+/// Propagates copies and removes dead code, and says whether that changed anything.
+pub fn clean(function: &mut Function) -> bool {
+    propagate_copies(function) | remove_dead_code(function)
+}
+
+fn propagate_copies(function: &mut Function) -> bool {
+    let definitions = Definitions::of(function);
+    let source = |operand: Operand| {
+        let ty = function.operand_type(operand);
+        match ty.components {
+            1 => definitions.copied(operand),
+            _ => definitions
+                .get(operand.value()?)?
+                .1
+                .copied()
+                .filter(|&source| function.operand_type(source) == ty),
+        }
+    };
+    let originals = function
+        .operands()
+        .map(|operand| std::iter::successors(source(operand), |&copy| source(copy)).last());
+    let originals: Vec<_> = originals.collect();
+    for (operand, original) in function.operands_mut().zip(&originals) {
+        *operand = original.unwrap_or(*operand);
+    }
+    originals.iter().any(Option::is_some)
+}
+
+fn remove_dead_code(function: &mut Function) -> bool {
+    let definitions = Definitions::of(function);
+    let phis: Vec<_> = function.blocks.iter().flat_map(|block| &block.phis).collect();
+    let mut phi_of = vec![None; function.values.len()];
+    phis.into_iter().for_each(|phi| phi_of[phi.result.index()] = Some(phi));
+
+    let mut live = vec![false; function.values.len()];
+    let mut pending: Vec<Operand> =
+        function.blocks.iter().flat_map(|block| block.exit.operands()).copied().collect();
+    while let Some(operand) = pending.pop() {
+        let Some(value) = operand.value().filter(|value| !live[value.index()]) else {
+            continue;
+        };
+        live[value.index()] = true;
+        pending.extend(
+            definitions.get(value).iter().flat_map(|(_, instruction)| &instruction.operands),
+        );
+        pending.extend(
+            phi_of[value.index()].iter().flat_map(|phi| &phi.incoming).map(|(_, operand)| operand),
+        );
+    }
+
+    let (size, is_live) = (function.size(), |value: Value| live[value.index()]);
+    for block in &mut function.blocks {
+        block.phis.retain(|phi| is_live(phi.result));
+        block.instructions.retain(|instruction| is_live(instruction.result));
+    }
+    function.size() < size
+}

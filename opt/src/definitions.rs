@@ -1,0 +1,48 @@
+//! From a value to the instruction that defines it.
+
+use foldproof_ir::Function;
+use foldproof_ir::program::{BlockId, Instruction, Operand, Value};
+
+pub struct Definitions<'f> {
+    pub function: &'f Function,
+    instructions: Vec<Option<(BlockId, &'f Instruction)>>,
+}
+
+impl<'f> Definitions<'f> {
+    pub fn of(function: &'f Function) -> Self {
+        let mut instructions = vec![None; function.values.len()];
+        for (id, block) in function.blocks.iter().enumerate() {
+            for instruction in &block.instructions {
+                instructions[instruction.result.index()] = Some((id, instruction));
+            }
+        }
+        Definitions { function, instructions }
+    }
+
+    /// `None` for a parameter, a phi, or a value that was hidden.
+    pub fn get(&self, value: Value) -> Option<(BlockId, &'f Instruction)> {
+        self.instructions[value.index()]
+    }
+
+    /// Keeps later matches from looking into a value.
+    pub fn hide(&mut self, value: Value) {
+        self.instructions[value.index()] = None;
+    }
+
+    /// The operand that a scalar operand is a plain copy of, through one move or vector constructor.
+    pub fn copied(&self, operand: Operand) -> Option<Operand> {
+        let (_, instruction) = self.get(operand.value()?)?;
+        let index = if let Operand::Component(_, index) = operand { index.into() } else { 0 };
+        match instruction.operands.as_slice() {
+            _ if !instruction.opcode.is_gather() || !instruction.licences.is_empty() => None,
+            &[source] => Some(self.function.component(source, index)),
+            components => Some(components[index]),
+        }
+    }
+
+    /// The value of one component of an operand, if that is a constant.
+    pub fn constant(&self, operand: Operand, component: usize) -> Option<u64> {
+        let scalar = self.function.component(operand, component);
+        scalar.constant().or_else(|| self.copied(scalar)?.constant())
+    }
+}

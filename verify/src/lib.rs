@@ -1,0 +1,20 @@
+//! Proves rewrite rules, or finds the simplest input that refutes them.
+//!
+//! A rule is `Proved` when, at every size and in every mode in scope, no input makes the target
+//! undefined or different where the source is defined. That rests on three things only: rewrites of
+//! the formula that keep its value, abstractions that can only add models, and z3 or a run of every
+//! input finding no model. Testing never proves, and a model refutes only once the interpreter has
+//! reproduced it on the unsimplified rule.
+
+mod counterexample;
+mod exactness;
+mod functions;
+mod obligation;
+mod prover;
+mod search;
+mod smt;
+mod verdict;
+
+pub use counterexample::{Counterexample, Line};
+pub use prover::{Engine, Options, Prover, Query};
+pub use verdict::{Doubt, Verdict};

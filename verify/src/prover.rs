@@ -1,0 +1,260 @@
+//! A whole rule: every size and mode, and the verdict that they add up to.
+
+use crate::functions::Functions;
+use crate::obligation::{Obligation, Outcome, Standard, differs_as_numbers};
+use crate::search::{Answer, Effort, Search};
+use crate::smt::{self, Proofs, Reply};
+use crate::verdict::{Doubt, Verdict};
+use foldproof_ir::bits::Sizes;
+use foldproof_ir::mode::ControlScope;
+use foldproof_ir::rule::{Instance, Reading};
+use foldproof_ir::term::Graph;
+use foldproof_ir::{Controls, Licences, Mode, Rule};
+use itertools::Itertools;
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Engine {
+    /// Simplification, special values, abstraction, splitting and enumeration around z3.
+    Staged,
+    /// Plain z3 on the direct encoding.
+    Z3,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Narrows the sizes that a rule leaves free.
+    pub sizes: Sizes,
+    pub controls: ControlScope,
+    /// What the modes in scope do not preserve.
+    pub unpreserved: Licences,
+    /// For one rule at one size.
+    pub timeout: Duration,
+    pub engine: Engine,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            sizes: Sizes::ALL,
+            controls: ControlScope::default(),
+            unpreserved: Licences::empty(),
+            timeout: Duration::from_secs(5),
+            engine: Engine::Staged,
+        }
+    }
+}
+
+/// The direct encoding of one obligation, which is unsatisfiable if the obligation holds.
+pub struct Query {
+    /// The sizes and mode, in letters, digits and hyphens.
+    pub name: String,
+    pub smt: String,
+}
+
+/// Proves rules. Threads can share one, and then share the proofs of equal queries.
+pub struct Prover {
+    options: Options,
+    proofs: Proofs,
+}
+
+impl Prover {
+    pub fn new(options: Options) -> Prover {
+        Prover { options, proofs: Proofs::default() }
+    }
+
+    pub fn prove(&self, rule: &Rule) -> Verdict {
+        Attempt { prover: self, queries: None, inputs_tried: 0 }.judge(rule)
+    }
+
+    /// Also returns the obligations that the verdict rests on.
+    pub fn prove_with_queries(&self, rule: &Rule) -> (Verdict, Vec<Query>) {
+        let mut attempt = Attempt { prover: self, queries: Some(Vec::new()), inputs_tried: 0 };
+        (attempt.judge(rule), attempt.queries.unwrap_or_default())
+    }
+}
+
+/// A rule at one size, with the modes that can matter to it, mildest first.
+struct Task<'r> {
+    instance: Instance<'r>,
+    modes: Vec<Controls>,
+}
+
+struct Attempt<'p> {
+    prover: &'p Prover,
+    queries: Option<Vec<Query>>,
+    inputs_tried: u64,
+}
+
+impl<'p> Attempt<'p> {
+    fn judge(&mut self, rule: &Rule) -> Verdict {
+        let tasks = self.tasks(rule);
+        let reading = Reading { granted: self.prover.options.unpreserved, ..Reading::default() };
+        let verdict = match rule.is_inexact() {
+            true => self.inexact(&tasks),
+            false => self.check(&tasks, reading, Standard::Refinement, Effort::Full),
+        };
+        match verdict {
+            Verdict::Proved | Verdict::ProvedReal if self.is_vacuous(&tasks, reading) => {
+                Verdict::Vacuous
+            }
+            Verdict::Refuted(_) if !rule.unread_conditions.is_empty() => {
+                Verdict::Unsupported(format!("condition {}", rule.unread_conditions.join(", ")))
+            }
+            Verdict::Refuted(_) => {
+                match rule.without_medium_precision().map(|relaxed| self.judge(&relaxed)) {
+                    Some(relaxed) if relaxed.holds() => Verdict::ProvedReal,
+                    Some(unknown @ Verdict::Unknown { .. }) => unknown,
+                    _ => verdict,
+                }
+            }
+            verdict => verdict,
+        }
+    }
+
+    fn tasks<'r>(&self, rule: &'r Rule) -> Vec<Task<'r>> {
+        let options = &self.prover.options;
+        let task = |instance: Instance<'r>| {
+            let consulted = instance.encode(&Graph::default(), Reading::default()).consulted;
+            Task { instance, modes: options.controls.settings(consulted) }
+        };
+        rule.instances(options.sizes).into_iter().map(task).collect()
+    }
+
+    fn search(&self, effort: Effort, budget: Duration) -> Search<'p> {
+        let options = &self.prover.options;
+        let effort = if options.engine == Engine::Z3 && effort == Effort::Full {
+            Effort::Direct
+        } else {
+            effort
+        };
+        Search::new(effort, budget, &self.prover.proofs)
+    }
+
+    fn unknown(&self, open: Vec<(&Task, Doubt)>) -> Option<Verdict> {
+        let sizes = open.iter().map(|(task, _)| task.instance.to_string()).unique().collect();
+        let doubt = open.into_iter().next()?.1;
+        Some(Verdict::Unknown { doubt, sizes, inputs_tried: self.inputs_tried })
+    }
+
+    /// Tests every size and mode before it solves any, since a wrong rule then needs no solver.
+    fn check(
+        &mut self,
+        tasks: &[Task],
+        reading: Reading,
+        standard: Standard,
+        effort: Effort,
+    ) -> Verdict {
+        let pairs = tasks
+            .iter()
+            .enumerate()
+            .flat_map(|(index, task)| task.modes.iter().map(move |&mode| (index, mode)));
+        let mut pending = pairs.map(|(index, mode)| (index, mode, Doubt::OutOfTime)).collect_vec();
+        let tests_first = self.prover.options.engine == Engine::Staged && effort == Effort::Full;
+        pending.sort_by_key(|&(_, mode, _)| mode.count());
+
+        for round in [Effort::Tests].into_iter().filter(|_| tests_first).chain([effort]) {
+            let mut budgets = vec![self.prover.options.timeout; tasks.len()];
+            for (index, controls, _) in std::mem::take(&mut pending) {
+                let (instance, graph) = (&tasks[index].instance, Graph::default());
+                let mut obligation =
+                    Obligation::new(&graph, instance, Reading { controls, ..reading }, standard);
+                let mut search = self.search(round, budgets[index]);
+                let outcome = obligation.settle(&mut search);
+                budgets[index] = search.time_left();
+                self.inputs_tried += search.inputs_tried;
+                if round == effort || !matches!(outcome, Outcome::Open(_)) {
+                    let kind = if standard == Standard::Refinement { "bits" } else { "exact" };
+                    self.record(kind, instance, controls, || {
+                        smt::direct(obligation.violation).text
+                    });
+                }
+                match outcome {
+                    Outcome::Holds => {}
+                    Outcome::Fails(counterexample) => return Verdict::Refuted(counterexample),
+                    Outcome::Open(doubt) => pending.push((index, controls, doubt)),
+                }
+            }
+        }
+        let open = pending.into_iter().map(|(index, _, doubt)| (&tasks[index], doubt));
+        self.unknown(open.collect()).unwrap_or(Verdict::Proved)
+    }
+
+    fn record(
+        &mut self,
+        kind: &str,
+        instance: &Instance,
+        controls: Controls,
+        smt: impl FnOnce() -> String,
+    ) {
+        if let Some(queries) = &mut self.queries {
+            let name =
+                format!("{kind}-{}-{}", instance.sizes.iter().format("-"), Mode::from(controls));
+            queries.push(Query {
+                name: name.replace(',', "-"),
+                smt: format!("{}(check-sat)\n", smt()),
+            });
+        }
+    }
+
+    fn inexact(&mut self, tasks: &[Task]) -> Verdict {
+        let over_reals = Reading { over_reals: true, ..Reading::default() };
+        let open =
+            tasks.iter().filter_map(|task| Some((task, self.doubt_over_reals(task, over_reals)?)));
+        let open = open.collect_vec();
+        if open.is_empty() {
+            return Verdict::ProvedReal;
+        }
+        let licensed = Reading { granted: Licences::all(), ..Reading::default() };
+        if self.check(tasks, licensed, Standard::Refinement, Effort::Full).holds()
+            && !self.is_vacuous(tasks, licensed)
+        {
+            return Verdict::Proved;
+        }
+        let fails_over_reals = open.iter().any(|(_, doubt)| *doubt == Doubt::NoExactWitness);
+        let effort = if fails_over_reals { Effort::Full } else { Effort::Tests };
+        match self.check(tasks, over_reals, Standard::ExactArithmetic, effort) {
+            refuted @ Verdict::Refuted(_) => refuted,
+            _ => self.unknown(open).expect("some size is open"),
+        }
+    }
+
+    fn doubt_over_reals(&mut self, task: &Task, reading: Reading) -> Option<Doubt> {
+        let deadline = Instant::now() + self.prover.options.timeout;
+        // Modes mean nothing over the reals, except that a guard may test them.
+        let modes = task.modes.iter().take(if task.instance.rule.guards.is_empty() {
+            1
+        } else {
+            usize::MAX
+        });
+        modes.into_iter().find_map(|&controls| {
+            let graph = Graph::default();
+            let encoding = task.instance.encode(&graph, Reading { controls, ..reading });
+            let script = match smt::over_reals(differs_as_numbers(&encoding)) {
+                Ok(script) => script,
+                Err(lacking) => return Some(Doubt::NoRealMeaning(lacking)),
+            };
+            self.record("real", &task.instance, controls, || script.text.clone());
+            match script.solve(smt::Strategy::Default, deadline, Some(&self.prover.proofs)) {
+                Reply::Unsatisfiable => None,
+                Reply::Model(_) if script.has_unknown_functions => Some(Doubt::Transcendental),
+                Reply::Model(_) => Some(Doubt::NoExactWitness),
+                Reply::Open(doubt) => Some(doubt),
+            }
+        })
+    }
+
+    /// Whether it is proved that the rule never fires on a defined source.
+    fn is_vacuous(&self, tasks: &[Task], reading: Reading) -> bool {
+        tasks.iter().all(|task| {
+            let mut search = self.search(Effort::Tests, self.prover.options.timeout);
+            task.modes.iter().all(|&controls| {
+                let graph = Graph::default();
+                let applies =
+                    task.instance.encode(&graph, Reading { controls, ..reading }).applies();
+                let applies = Functions::default().free_nan_bits(&[applies])[0];
+                matches!(search.confirm(applies), Answer::Unsatisfiable)
+            })
+        })
+    }
+}

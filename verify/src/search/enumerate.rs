@@ -1,0 +1,89 @@
+//! Runs a formula on every input.
+
+use super::{Answer, has_transcendentals};
+use crate::verdict::Doubt;
+use foldproof_interp::{Kernel, Machine};
+use foldproof_ir::bits::mask;
+use foldproof_ir::term::Term;
+use itertools::Itertools;
+use std::time::{Duration, Instant};
+
+const MAX_BITS: u32 = 36;
+/// The inputs are the fields of one counter, whose low bits number the lanes.
+const LANE_BITS: u32 = 10;
+/// What a step takes for one block of lanes with AVX-512, on a mix of half-precision rules.
+const STEP_TIME: Duration = Duration::from_nanos(50);
+
+pub struct Enumeration<'g> {
+    /// Each variable with the position of its field.
+    fields: Vec<(Term<'g>, u32)>,
+    bits: u32,
+    /// Takes each field's bits above the lane number, and then the lane number.
+    kernel: Kernel,
+}
+
+impl<'g> Enumeration<'g> {
+    /// `None` if there are too many inputs, or if running the formula would prove nothing.
+    pub fn of(formula: Term<'g>) -> Option<Self> {
+        let mut bits = 0;
+        let place = |variable: Term<'g>| {
+            bits += u32::from(variable.bits());
+            (variable, bits - u32::from(variable.bits()))
+        };
+        let fields = formula.variables().into_iter().map(place).collect_vec();
+        if bits > MAX_BITS || has_transcendentals(formula) {
+            return None;
+        }
+        let lane = formula.graph().variable(16);
+        let formula = formula.substitute(|term| {
+            let &(_, position) = fields
+                .iter()
+                .find(|&&(variable, position)| variable == term && position < LANE_BITS)?;
+            Some(term | (lane >> u64::from(position)).resize(term.bits()))
+        });
+        let inputs = fields.iter().map(|&(variable, _)| variable).chain([lane]).collect_vec();
+        Some(Enumeration {
+            fields,
+            bits,
+            kernel: Kernel::compile(&inputs, &[formula], 1 << LANE_BITS),
+        })
+    }
+
+    fn blocks(&self) -> u32 {
+        1 << self.bits.saturating_sub(LANE_BITS)
+    }
+
+    pub fn estimate(&self) -> Duration {
+        STEP_TIME * self.kernel.steps() as u32 * self.blocks()
+    }
+
+    pub fn run(&self, deadline: Instant, inputs_tried: &mut u64) -> Answer<'g> {
+        let mut machine = Machine::default();
+        let mut frame = machine.start(&self.kernel);
+        frame.set(self.fields.len(), &(0..1 << LANE_BITS).collect_vec());
+        let field = |counter: u64, (variable, position): (Term, u32)| {
+            (counter >> position) & mask(variable.bits())
+        };
+        let mut previous = !0;
+        for block in 0..self.blocks() {
+            let counter = u64::from(block) << LANE_BITS;
+            for (input, &place) in self.fields.iter().enumerate() {
+                if field(counter ^ previous, place) != 0 {
+                    frame.fill(input, field(counter, place));
+                }
+            }
+            previous = counter;
+            frame.run();
+            *inputs_tried += 1 << self.bits.min(LANE_BITS);
+            if let Some(lane) = frame.first_set(0) {
+                let values =
+                    self.fields.iter().map(|&place| (place.0, field(counter | lane as u64, place)));
+                return Answer::Model(values.collect());
+            }
+            if block % 1024 == 1023 && Instant::now() > deadline {
+                return Answer::Open(Doubt::OutOfTime);
+            }
+        }
+        Answer::Unsatisfiable
+    }
+}

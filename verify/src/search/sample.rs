@@ -1,0 +1,126 @@
+//! Special values: tried before any solver, and the places that a counterexample is moved to.
+
+use super::Model;
+use foldproof_interp::{Kernel, Machine};
+use foldproof_ir::bits::mask;
+use foldproof_ir::term::{self, Prim, Term};
+use foldproof_ir::{Base, special};
+use itertools::Itertools;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+use rustc_hash::FxHashSet;
+
+const LANES: usize = 256;
+const BLOCKS: usize = 16;
+
+/// A formula ready to run, with the values worth trying for each variable, simplest first.
+struct Subject<'g> {
+    variables: Vec<Term<'g>>,
+    pools: Vec<Vec<u64>>,
+    kernel: Kernel,
+}
+
+impl<'g> Subject<'g> {
+    fn of(formula: Term<'g>) -> Self {
+        let terms = term::reachable(&[formula]);
+        let (mut floats, mut integers) = (FxHashSet::default(), FxHashSet::default());
+        for &term in terms.iter().rev() {
+            match term.prim() {
+                prim if prim.reads_floats() => floats.extend(term.args()),
+                Prim::Select if floats.contains(&term) => floats.extend(term.args()),
+                Prim::Eq => {}
+                _ => integers.extend(term.args()),
+            }
+        }
+        let pool = |variable: &Term| {
+            let bits = variable.bits();
+            let as_float = floats.contains(variable) && bits > 1;
+            let bases =
+                [(Base::Float, as_float), (Base::Int, !as_float || integers.contains(variable))];
+            let specials = bases
+                .into_iter()
+                .filter(|base| base.1)
+                .flat_map(|base| special::values(bits, base.0));
+            let constants =
+                terms.iter().filter(|term| term.bits() == bits).filter_map(|term| term.value());
+            let nearby =
+                constants.flat_map(|value| [value, value.wrapping_add(1), value.wrapping_sub(1)]);
+            let mut pool = specials.copied().collect_vec();
+            for value in nearby.map(|value| value & mask(bits)) {
+                if !pool.contains(&value) {
+                    pool.push(value);
+                }
+            }
+            pool
+        };
+        let variables = terms.iter().copied().filter(|term| term.is_variable()).collect_vec();
+        let kernel = Kernel::compile(&variables, &[formula], LANES);
+        Subject { pools: variables.iter().map(pool).collect(), variables, kernel }
+    }
+}
+
+/// Runs the formula on combinations of special values, and on a few random ones.
+pub fn test<'g>(formula: Term<'g>, inputs_tried: &mut u64) -> Option<Model<'g>> {
+    let Subject { variables, pools, kernel } = Subject::of(formula);
+    let mut machine = Machine::default();
+    let mut frame = machine.start(&kernel);
+    let mut random = SmallRng::seed_from_u64(0);
+    let mut columns = vec![[0; LANES]; variables.len()];
+    for block in 0..if variables.is_empty() { 1 } else { BLOCKS } {
+        for (input, (column, pool)) in columns.iter_mut().zip(&pools).enumerate() {
+            // Early blocks keep to the simplest values, among which coincidences are likely.
+            let reach = pool.len().min(6 << (block / 2)) as u64;
+            column.fill_with(|| match random.next_u64() {
+                bits if block >= BLOCKS - 2 && bits & 1 == 1 => {
+                    random.next_u64() & mask(variables[input].bits())
+                }
+                bits => pool[(((bits >> 32) * reach) >> 32) as usize],
+            });
+            frame.set(input, column);
+        }
+        frame.run();
+        *inputs_tried += LANES as u64;
+        if let Some(lane) = frame.first_set(0) {
+            return Some(
+                variables
+                    .iter()
+                    .zip(&columns)
+                    .map(|(&variable, column)| (variable, column[lane]))
+                    .collect(),
+            );
+        }
+    }
+    None
+}
+
+/// Moves each variable to the simplest value that still satisfies the formula.
+pub fn shrink<'g>(formula: Term<'g>, model: Model<'g>) -> Model<'g> {
+    let Subject { variables, pools, kernel } = Subject::of(formula);
+    let mut machine = Machine::default();
+    let mut frame = machine.start(&kernel);
+    let mut values = variables.iter().map(|&variable| model.get(variable)).collect_vec();
+    values.iter().enumerate().for_each(|(input, &value)| frame.fill(input, value));
+
+    let mut moved = true;
+    while std::mem::take(&mut moved) {
+        for (input, pool) in pools.iter().enumerate() {
+            let current = values[input];
+            let mut simpler =
+                pool.iter().copied().take_while(|&value| value != current).collect_vec();
+            if simpler.len() == pool.len() {
+                simpler.extend(
+                    (0..64).map(|bit| current & !(1 << bit)).filter(|&value| value != current),
+                );
+            }
+            let found = simpler.chunks(LANES).find_map(|candidates| {
+                frame.set(input, candidates);
+                frame.run();
+                candidates.get(frame.first_set(0)?).copied()
+            });
+            moved |= found.is_some();
+            values[input] = found.unwrap_or(current);
+            frame.fill(input, values[input]);
+        }
+    }
+    variables.into_iter().zip(values).collect()
+}

@@ -1,0 +1,83 @@
+//! What the prover can conclude.
+
+use crate::Counterexample;
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Proved,
+    /// An inexact rule that holds over the reals, or a rule that holds once a medium-precision
+    /// narrowing is skipped.
+    ProvedReal,
+    Refuted(Box<Counterexample>),
+    /// No input meets the conditions.
+    Vacuous,
+    Unknown {
+        doubt: Doubt,
+        /// The sizes at which the rule stayed open, such as `a:32 b:64`.
+        sizes: Vec<String>,
+        inputs_tried: u64,
+    },
+    /// Names the opcode, condition or construct.
+    Unsupported(String),
+}
+
+/// Why a question stayed open.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub enum Doubt {
+    OutOfTime,
+    Transcendental,
+    /// The encoding over the reals has nothing for this.
+    NoRealMeaning(String),
+    /// An inexact rule fails over the reals, but on no input that floats compute exactly.
+    NoExactWitness,
+    Solver(String),
+}
+
+impl Verdict {
+    /// Every verdict's name, from the best news to the worst.
+    pub const NAMES: [&str; 6] =
+        ["proved", "proved-real", "vacuous", "unsupported", "unknown", "refuted"];
+
+    pub fn name(&self) -> &'static str {
+        Self::NAMES[match self {
+            Verdict::Proved => 0,
+            Verdict::ProvedReal => 1,
+            Verdict::Vacuous => 2,
+            Verdict::Unsupported(_) => 3,
+            Verdict::Unknown { .. } => 4,
+            Verdict::Refuted(_) => 5,
+        }]
+    }
+
+    pub fn holds(&self) -> bool {
+        matches!(self, Verdict::Proved | Verdict::ProvedReal)
+    }
+
+    /// Why the rule is neither proved nor refuted.
+    pub fn reason(&self) -> Option<String> {
+        match self {
+            Verdict::Vacuous => Some("no input meets the conditions".into()),
+            Verdict::Unsupported(what) => Some(what.clone()),
+            Verdict::Unknown { doubt, sizes, inputs_tried } => {
+                Some(format!("{doubt} (at {}); {inputs_tried} inputs tried", sizes.join("; ")))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl std::fmt::Display for Doubt {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Doubt::OutOfTime => write!(f, "out of time"),
+            Doubt::Transcendental => write!(f, "rests on a transcendental"),
+            Doubt::NoRealMeaning(what) => {
+                write!(f, "not decided over the reals, which lack {what}")
+            }
+            Doubt::NoExactWitness => {
+                write!(f, "fails over the reals, but on no input found where nothing rounds")
+            }
+            Doubt::Solver(what) => write!(f, "z3 failed: {what}"),
+        }
+    }
+}
