@@ -3,6 +3,7 @@
 use crate::step::{Lane, Registers, Step, with_lane};
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use fearless_simd::{Level, dispatch};
+use foldproof_ir::bits::mask;
 use foldproof_ir::term::{self, Prim, Term};
 use std::ops::Range;
 
@@ -134,13 +135,13 @@ impl Frame<'_> {
         Some((&mut self.words[register.words()], register.bits))
     }
 
-    /// Gives an input its values, from the first lane on. They must fit its size.
+    /// Gives an input its values, from the first lane on, each cut to its size.
     pub fn set(&mut self, input: usize, values: &[u64]) {
         let level = self.level;
         if let Some((words, bits)) = self.write(input) {
             dispatch!(level, _ => with_lane!(bits, T => {
                 for (lane, &value) in cast_slice_mut::<_, T>(words).iter_mut().zip(values) {
-                    *lane = T::cut(value);
+                    *lane = T::cut(value & mask(bits));
                 }
             }));
         }

@@ -30,7 +30,13 @@ fn integers(bits: u8) -> Vec<u64> {
     let extremes = [least, least - 1, least + 1];
     let edges = [7, 8, 15, 16, 23, 24, 31, 32].map(|shift| 1u64 << shift);
     let edges = edges.into_iter().flat_map(|edge| [edge, edge - 1, edge + 1, edge.wrapping_neg()]);
-    let patterns = [0x5555_5555_5555_5555, 0xaaaa_aaaa_aaaa_aaaa, 0x0123_4567_89ab_cdef];
+    let patterns = [
+        0x8000_8000_8000_8000,
+        0x8080_8080_8080_8080,
+        0x5555_5555_5555_5555,
+        0xaaaa_aaaa_aaaa_aaaa,
+        0x0123_4567_89ab_cdef,
+    ];
     let all = small.into_iter().chain(extremes).chain(edges).chain(patterns);
     all.map(|value| value & mask(bits)).unique().collect()
 }

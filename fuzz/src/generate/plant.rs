@@ -137,7 +137,7 @@ impl Builder<'_, '_, '_> {
             }
         });
         let bindings = bindings.collect_vec();
-        self.part(&instance, &rule.source, rule.width(), &bindings);
+        self.part(&instance, &rule.source, rule.width, &bindings);
     }
 
     /// One part of the source, for a user that reads `width` components.

@@ -80,15 +80,10 @@ fn limit_range(conversion: &mut Definition, bits: u8) -> &mut Definition {
     };
     let end = 2f64.powi(i32::from(bits) - i32::from(signed));
     conversion.undefined_if(move |[a]| {
-        let mut outside = !a.is_finite();
-        let end_is_finite = a.format().encode(end) != a.format().infinity();
-        if end_is_finite {
-            outside = outside | !a.flt(end);
-        }
-        match signed {
-            true if end_is_finite => outside | a.integral(Direction::TowardZero).flt(-end),
-            true => outside,
-            false => outside | a.flt(0.0),
-        }
+        // A half is compared as a single, which holds the ends of every range.
+        let wide = a.convert(a.bits().max(32), Rounding::NearestEven);
+        let too_low =
+            if signed { wide.integral(Direction::TowardZero).flt(-end) } else { wide.flt(0.0) };
+        too_low | !wide.flt(end)
     })
 }

@@ -45,7 +45,7 @@ fn apple(table: &mut Table) {
         .undefined_if(|[_, _, _, count]| count.above(31));
 
     fn shifts_too_far([.., shift]: [Term; 4]) -> Term {
-        shift.resize_signed(shift.bits().max(8)).above(4)
+        shift.resize(shift.bits().max(8)).above(4)
     }
     let four = "int int int int -> int";
     table.scalar("imadshl_agx", four, |[a, b, c, n]| a * b + (c << n)).undefined_if(shifts_too_far);

@@ -78,7 +78,7 @@ impl<'r> Instance<'r> {
             assumed: graph.boolean(true),
         };
 
-        let width = rule.width().into();
+        let width = rule.width.into();
         let source = encoder.side(&rule.source, width);
         encoder.granted = None;
         let target = encoder.side(&rule.target, width);

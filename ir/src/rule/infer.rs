@@ -9,10 +9,11 @@ use crate::syntax::{Error, suggest};
 /// More combinations of sizes than this would take too long to prove.
 const MAX_INSTANCES: usize = 4096;
 
-/// Fills in `variables`, `sizes` and the inferred fields of every expression.
+/// Fills in `width`, `variables`, `sizes` and the inferred fields of every expression.
 pub(crate) fn infer(mut rule: Rule) -> Result<Rule, Error> {
     let mut inference = Inference { in_source: true, ..Inference::default() };
-    let width = rule.width();
+    let width = rule.source.fixed_width().unwrap_or(1);
+    rule.width = width;
     inference.visit(&mut rule.source, width, Base::Uint)?;
     let source_classes = inference.classes.len();
 

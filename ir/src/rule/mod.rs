@@ -23,6 +23,8 @@ pub struct Rule {
     pub source: Expr,
     pub target: Expr,
     pub guards: Vec<Guard>,
+    /// How many components the result has.
+    pub width: u8,
     pub variables: Vec<Variable>,
     /// The legal values of each size that the rule's expressions share.
     pub sizes: Vec<Sizes>,
@@ -105,11 +107,6 @@ pub struct Instance<'r> {
 impl Rule {
     pub fn is_inexact(&self) -> bool {
         self.source.operations().any(|operation| operation.mark == Some(Mark::Inexact))
-    }
-
-    /// How many components the result has.
-    pub fn width(&self) -> u8 {
-        self.source.fixed_width().unwrap_or(1)
     }
 
     /// How the value of one of the rule's expressions is best read. A select or a move is read as a

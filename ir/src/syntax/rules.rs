@@ -77,8 +77,18 @@ impl RuleReader {
         } else {
             Vec::new()
         };
-        let (variables, sizes, unread_conditions) = Default::default();
-        infer(Rule { name, line, source, target, guards, variables, sizes, unread_conditions })
+        let (width, variables, sizes, unread_conditions) = Default::default();
+        infer(Rule {
+            name,
+            line,
+            source,
+            target,
+            guards,
+            width,
+            variables,
+            sizes,
+            unread_conditions,
+        })
     }
 
     fn guards(&self, cursor: &mut Cursor) -> Result<Vec<Guard>, Error> {

@@ -73,7 +73,7 @@ impl<'f> Context<'f> {
             (smallvec![0; rule.sizes.len()], smallvec![None; rule.variables.len()]);
         let mut search =
             Search { context: self, index, rule, root: root.result, block, preconditions };
-        (width == rule.width()).then(|| {
+        (width == rule.width).then(|| {
             search.solve(smallvec![goal], Match { sizes, bindings, interior: smallvec![] })
         })?
     }

@@ -2,25 +2,27 @@
 
 mod enumerate;
 mod model;
+mod polynomial;
 mod sample;
 mod simplify;
+mod split;
 mod unpack;
 
 pub use model::Model;
 pub use sample::shrink;
 
 use crate::functions::Functions;
-use crate::smt::{self, Proofs, Reply, Strategy};
+use crate::smt::{self, Proofs, Strategy};
 use crate::verdict::Doubt;
 use enumerate::Enumeration;
-use foldproof_ir::term::{self, Prim, Term};
+use foldproof_ir::term::{self, Term};
 use simplify::simplify;
+use split::Confined;
 use std::time::{Duration, Instant};
 
 pub enum Answer<'g> {
     /// Whatever the transcendentals are.
     Unsatisfiable,
-    /// The interpreter has confirmed it, on the formula as given.
     Model(Model<'g>),
     Open(Doubt),
 }
@@ -36,8 +38,6 @@ pub enum Effort {
 
 /// Enumeration that takes less than this beats even the easiest query.
 const QUICK_ENUMERATION: Duration = Duration::from_millis(1);
-/// The most 1-bit variables to split on.
-const MAX_BOOLEAN_SPLITS: usize = 5;
 
 pub struct Search<'p> {
     effort: Effort,
@@ -55,7 +55,8 @@ impl<'p> Search<'p> {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    /// The formula must be free of [`Prim::NanBits`].
+    /// The formula must be free of [`Prim::NanBits`]. The interpreter confirms any model, on the
+    /// formula as given.
     pub fn satisfy<'g>(&mut self, formula: Term<'g>) -> Answer<'g> {
         self.satisfy_with(self.effort, formula)
     }
@@ -67,11 +68,16 @@ impl<'p> Search<'p> {
 
     fn satisfy_with<'g>(&mut self, effort: Effort, formula: Term<'g>) -> Answer<'g> {
         let answer = match effort {
-            Effort::Direct => ask(formula, formula, Strategy::Default, self.deadline, None),
+            Effort::Direct => smt::direct(formula).solve(Strategy::Default, self.deadline, None),
             _ => self.staged(effort, simplify(formula)),
         };
         match answer {
-            Answer::Model(model) if !model.satisfies(formula) => unreproduced(formula),
+            Answer::Model(model) if !model.satisfies(formula) => {
+                Answer::Open(match has_transcendentals(formula) {
+                    true => Doubt::Transcendental,
+                    false => Doubt::Solver("the interpreter does not reproduce its model".into()),
+                })
+            }
             answer => answer,
         }
     }
@@ -83,74 +89,93 @@ impl<'p> Search<'p> {
         if let Some(model) = sample::test(formula, &mut self.inputs_tried) {
             return Answer::Model(model);
         }
-        let enumeration = Enumeration::of(formula);
-        if let Some(quick) = enumeration.as_ref().filter(|plan| plan.estimate() < QUICK_ENUMERATION)
-        {
-            return quick.run(
-                self.deadline.max(Instant::now() + 100 * QUICK_ENUMERATION),
-                &mut self.inputs_tried,
-            );
+        if let Some(answer) = self.enumerate_if_quick(formula) {
+            return answer;
         }
         if effort == Effort::Tests {
             return Answer::Open(Doubt::OutOfTime);
         }
-        let cases = split_booleans(formula);
-        if cases.is(0) {
+        if !split::is_hard(formula) {
+            return self.solve(formula);
+        }
+        if let Some(confined) = Confined::find(formula)
+            && let Answer::Unsatisfiable =
+                self.ask(confined.escapes, Strategy::BitBlast, self.time_left() / 4)
+        {
+            return self.solve_each(confined.cases(formula));
+        }
+        self.solve_each(split::on_conditions(formula))
+    }
+
+    fn enumerate_if_quick<'g>(&mut self, formula: Term<'g>) -> Option<Answer<'g>> {
+        let enumeration =
+            Enumeration::of(formula).filter(|plan| plan.estimate() < QUICK_ENUMERATION)?;
+        Some(enumeration.run(Instant::now() + 100 * QUICK_ENUMERATION, &mut self.inputs_tried))
+    }
+
+    /// The formula that the cases cover has a model if any of them has.
+    fn solve_each<'g>(&mut self, cases: impl IntoIterator<Item = Term<'g>>) -> Answer<'g> {
+        let mut overall = Answer::Unsatisfiable;
+        for case in cases {
+            match self.enumerate_if_quick(case).unwrap_or_else(|| self.solve(case)) {
+                Answer::Unsatisfiable => {}
+                open @ Answer::Open(Doubt::Transcendental) => overall = open,
+                answer => return answer,
+            }
+        }
+        overall
+    }
+
+    /// First with the heavy operations as unknown functions, then exactly.
+    fn solve<'g>(&mut self, formula: Term<'g>) -> Answer<'g> {
+        let unpacked = simplify(unpack::unpack(formula));
+        let abstracted = Functions::default().replace(&[unpacked], split::is_heavy)[0];
+        let enumeration =
+            Enumeration::of(formula).filter(|plan| plan.estimate() < 2 * self.time_left());
+        // z3 gets a share of the time that enumeration would take, since it is often far quicker.
+        let patience = enumeration.as_ref().map_or(self.time_left(), |plan| plan.estimate() / 8);
+
+        let is_exact = abstracted == unpacked;
+        match self.ask(
+            abstracted,
+            Strategy::BitBlast,
+            if is_exact { patience } else { patience / 2 },
+        ) {
+            Answer::Unsatisfiable => return Answer::Unsatisfiable,
+            Answer::Model(model) if model.satisfies(formula) => return Answer::Model(model),
+            Answer::Model(_) if has_transcendentals(formula) => {
+                return Answer::Open(Doubt::Transcendental);
+            }
+            _ => {}
+        }
+        // z3 picks its own way only where there are functions, which cannot be bit-blasted.
+        let strategy =
+            if has_transcendentals(formula) { Strategy::Default } else { Strategy::BitBlast };
+        let answer = if is_exact {
+            Answer::Open(Doubt::OutOfTime)
+        } else {
+            self.ask(formula, strategy, patience)
+        };
+        match (answer, enumeration) {
+            (Answer::Open(_), Some(enumeration)) => {
+                enumeration.run(self.deadline, &mut self.inputs_tried)
+            }
+            (answer, _) => answer,
+        }
+    }
+
+    fn ask<'g>(&self, formula: Term<'g>, strategy: Strategy, patience: Duration) -> Answer<'g> {
+        if formula.is(0) {
             return Answer::Unsatisfiable;
         }
-        let t0 = Instant::now();
-        let unpacked = simplify(unpack::unpack(cases));
-        let abstracted = Functions::default().replace(&[unpacked], |term| {
-            term.prim().reads_floats() || matches!(term.prim(), Prim::Float(..))
-        })[0];
-        let answer = ask(abstracted, formula, Strategy::BitBlast, self.deadline, Some(self.proofs));
-        if std::env::var_os("DBG").is_some() {
-            eprintln!("abstract {:?} {}", t0.elapsed(), matches!(answer, Answer::Open(_)));
-        }
-        if !matches!(answer, Answer::Open(_)) || abstracted == unpacked {
-            return answer;
-        }
-        ask(cases, formula, Strategy::Default, self.deadline, Some(self.proofs))
-    }
-}
-
-/// Asks z3 about `query`, which has a model if `formula` has one.
-fn ask<'g>(
-    query: Term<'g>,
-    formula: Term<'g>,
-    strategy: Strategy,
-    deadline: Instant,
-    proofs: Option<&Proofs>,
-) -> Answer<'g> {
-    if query.is(0) {
-        return Answer::Unsatisfiable;
-    }
-    match smt::direct(query).solve(strategy, deadline, proofs) {
-        Reply::Unsatisfiable => Answer::Unsatisfiable,
-        Reply::Model(model) if model.satisfies(formula) => Answer::Model(model),
-        Reply::Model(_) => unreproduced(formula),
-        Reply::Open(doubt) => Answer::Open(doubt),
+        smt::direct(formula).solve(
+            strategy,
+            self.deadline.min(Instant::now() + patience),
+            Some(self.proofs),
+        )
     }
 }
 
 fn has_transcendentals(formula: Term) -> bool {
     term::reachable(&[formula]).iter().any(|term| term.prim().is_transcendental())
-}
-
-fn unreproduced<'g>(formula: Term) -> Answer<'g> {
-    Answer::Open(match has_transcendentals(formula) {
-        true => Doubt::Transcendental,
-        false => Doubt::Solver("the interpreter does not reproduce its model".into()),
-    })
-}
-
-/// An equal formula, in which each case of the 1-bit variables is simplified on its own.
-fn split_booleans(formula: Term) -> Term {
-    let booleans = formula.variables().into_iter().filter(|variable| variable.bits() == 1);
-    booleans.take(MAX_BOOLEAN_SPLITS).fold(formula, |formula, variable| {
-        let case = |value| {
-            simplify(formula.substitute(|term| (term == variable).then(|| term.like(value))))
-        };
-        variable & case(1) | !variable & case(0)
-    })
 }

@@ -67,15 +67,20 @@ pub fn test<'g>(formula: Term<'g>, inputs_tried: &mut u64) -> Option<Model<'g>> 
     let mut random = SmallRng::seed_from_u64(0);
     let mut columns = vec![[0; LANES]; variables.len()];
     for block in 0..if variables.is_empty() { 1 } else { BLOCKS } {
+        let mut earlier = [0; LANES];
         for (input, (column, pool)) in columns.iter_mut().zip(&pools).enumerate() {
             // Early blocks keep to the simplest values, among which coincidences are likely.
             let reach = pool.len().min(6 << (block / 2)) as u64;
-            column.fill_with(|| match random.next_u64() {
-                bits if block >= BLOCKS - 2 && bits & 1 == 1 => {
-                    random.next_u64() & mask(variables[input].bits())
-                }
-                bits => pool[(((bits >> 32) * reach) >> 32) as usize],
-            });
+            let ones = mask(variables[input].bits());
+            for (value, earlier) in column.iter_mut().zip(&mut earlier) {
+                let roll = random.next_u64();
+                *value = match roll % 8 {
+                    0 => *earlier & ones,
+                    1..5 if block >= BLOCKS - 2 => random.next_u64() & ones,
+                    _ => pool[(((roll >> 32) * reach) >> 32) as usize],
+                };
+                *earlier = *value;
+            }
             frame.set(input, column);
         }
         frame.run();

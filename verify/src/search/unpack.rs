@@ -35,7 +35,16 @@ pub fn unpack(root: Term) -> Term {
             }
             Prim::IsNan => plain(float(0).nan),
             Prim::IsInfinite => plain(!float(0).nan & float(0).is_infinite()),
-            Prim::ToInt { .. } => plain(term.with_args(&[float(0).packed()])),
+            Prim::ToInt { signed } => plain(to_int(float(0), term.bits(), signed)),
+            // At one size, so that the divisions of different sizes are one function.
+            Prim::Div | Prim::Rem if args[1].bits.value().is_none() => {
+                let wide = term.graph().apply(
+                    term.prim(),
+                    64,
+                    &[args[0].bits.resize(64), args[1].bits.resize(64)],
+                );
+                plain(wide.umin(args[0].bits.resize(64)).resize(term.bits()))
+            }
             _ => plain(term.with_args(&bits())),
         }
     });
@@ -219,6 +228,10 @@ impl Operation {
         let (a, b) = if a.magnitude > b.magnitude { (b, a) } else { (a, b) };
         let (is_zero, is_infinite) = (a.is_zero() | b.is_zero(), a.is_infinite() | b.is_infinite());
         let rounded = self.magnitude(FloatOp::Mul, &[a.magnitude, b.magnitude]);
+        let shrunk = |rounded: Term<'g>, (a, b): (Parts<'g>, Parts<'g>)| {
+            rounded.unless(a.magnitude.below(1.0), rounded.umin(b.magnitude))
+        };
+        let rounded = [(a, b), (b, a)].into_iter().fold(rounded, shrunk);
         let finite = rounded
             .unless(a.is_one(), b.magnitude)
             .unless(b.is_one(), a.magnitude)
@@ -281,4 +294,23 @@ fn integral(a: Parts, direction: Direction) -> Term {
     };
     ((magnitude + carry) & !fraction)
         .unless(magnitude.below(1.0), magnitude.like(0).unless(becomes_one, 1.0))
+}
+
+fn to_int(a: Parts, bits: u8, signed: bool) -> Term {
+    let (format, places) = (a.format(), u64::from(a.format().fraction_bits()));
+    let wide = bits.max(format.bits());
+    let exponent = ((a.magnitude >> places) - format.bias()).resize(wide);
+    let significand = (a.magnitude & (format.min_normal() - 1) | format.min_normal()).resize(wide);
+    let whole = (significand << (exponent - places))
+        .unless(exponent.below(places), significand >> (-exponent + places));
+    let whole = whole.resize(bits);
+
+    let overflows = !a.magnitude.below(2f64.powi(i32::from(bits) - i32::from(signed)));
+    let value = match signed {
+        true => whole
+            .negate_if(a.negative)
+            .unless(overflows, a.negative.select(whole.sign_bit(), !whole.sign_bit())),
+        false => whole.unless(overflows, !0).unless(a.negative, 0),
+    };
+    value.unless(a.nan | a.magnitude.below(1.0), 0)
 }

@@ -6,7 +6,7 @@ mod reals;
 pub use direct::direct;
 pub use reals::over_reals;
 
-use crate::search::Model;
+use crate::search::{Answer, Model};
 use crate::verdict::Doubt;
 use foldproof_ir::term::Term;
 use rustc_hash::FxHashSet;
@@ -22,12 +22,6 @@ pub struct Script<'g> {
     /// The variables to read from a model, named `v0`, `v1` and so on.
     variables: Vec<Term<'g>>,
     pub has_unknown_functions: bool,
-}
-
-pub enum Reply<'g> {
-    Unsatisfiable,
-    Model(Model<'g>),
-    Open(Doubt),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,19 +48,19 @@ impl<'g> Script<'g> {
         strategy: Strategy,
         deadline: Instant,
         proofs: Option<&Proofs>,
-    ) -> Reply<'g> {
+    ) -> Answer<'g> {
         if proofs.is_some_and(|proofs| proofs.known().contains(&self.text)) {
-            return Reply::Unsatisfiable;
+            return Answer::Unsatisfiable;
         }
         let milliseconds = deadline.saturating_duration_since(Instant::now()).as_millis();
         if milliseconds == 0 {
-            return Reply::Open(Doubt::OutOfTime);
+            return Answer::Open(Doubt::OutOfTime);
         }
         let solver = match strategy {
             Strategy::Default => Solver::new(),
             Strategy::BitBlast => {
                 let steps =
-                    std::env::var("TAC").unwrap_or("simplify fpa2bv simplify bit-blast sat".into());
+                    "simplify fpa2bv simplify propagate-values max-bv-sharing bit-blast aig sat";
                 let steps = steps.split(' ').map(Tactic::new);
                 steps.reduce(|chain, step| chain.and_then(&step)).expect("there are steps").solver()
             }
@@ -76,18 +70,18 @@ impl<'g> Script<'g> {
         solver.set_params(&parameters);
         solver.from_string(self.text.as_str());
         if solver.get_assertions().is_empty() {
-            return Reply::Open(Doubt::Solver("it could not read the query".into()));
+            return Answer::Open(Doubt::Solver("it could not read the query".into()));
         }
         match solver.check() {
             SatResult::Unsat => {
                 proofs.map(|proofs| proofs.known().insert(self.text.clone()));
-                Reply::Unsatisfiable
+                Answer::Unsatisfiable
             }
             SatResult::Sat => match solver.get_model().and_then(|model| self.read(&model)) {
-                Some(model) => Reply::Model(model),
-                None => Reply::Open(Doubt::Solver("it gave no model".into())),
+                Some(model) => Answer::Model(model),
+                None => Answer::Open(Doubt::Solver("it gave no model".into())),
             },
-            SatResult::Unknown => Reply::Open(match solver.get_reason_unknown() {
+            SatResult::Unknown => Answer::Open(match solver.get_reason_unknown() {
                 Some(reason) if !reason.contains("timeout") && !reason.contains("cancel") => {
                     Doubt::Solver(reason)
                 }

@@ -1,9 +1,11 @@
 //! A whole rule: every size and mode, and the verdict that they add up to.
 
+mod inexact;
+
 use crate::functions::Functions;
-use crate::obligation::{Obligation, Outcome, Standard, differs_as_numbers};
+use crate::obligation::{Obligation, Outcome, Standard};
 use crate::search::{Answer, Effort, Search};
-use crate::smt::{self, Proofs, Reply};
+use crate::smt::{self, Proofs};
 use crate::verdict::{Doubt, Verdict};
 use foldproof_ir::bits::Sizes;
 use foldproof_ir::mode::ControlScope;
@@ -11,7 +13,7 @@ use foldproof_ir::rule::{Instance, Reading};
 use foldproof_ir::term::Graph;
 use foldproof_ir::{Controls, Licences, Mode, Rule};
 use itertools::Itertools;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Engine {
@@ -195,53 +197,6 @@ impl<'p> Attempt<'p> {
                 smt: format!("{}(check-sat)\n", smt()),
             });
         }
-    }
-
-    fn inexact(&mut self, tasks: &[Task]) -> Verdict {
-        let over_reals = Reading { over_reals: true, ..Reading::default() };
-        let open =
-            tasks.iter().filter_map(|task| Some((task, self.doubt_over_reals(task, over_reals)?)));
-        let open = open.collect_vec();
-        if open.is_empty() {
-            return Verdict::ProvedReal;
-        }
-        let licensed = Reading { granted: Licences::all(), ..Reading::default() };
-        if self.check(tasks, licensed, Standard::Refinement, Effort::Full).holds()
-            && !self.is_vacuous(tasks, licensed)
-        {
-            return Verdict::Proved;
-        }
-        let fails_over_reals = open.iter().any(|(_, doubt)| *doubt == Doubt::NoExactWitness);
-        let effort = if fails_over_reals { Effort::Full } else { Effort::Tests };
-        match self.check(tasks, over_reals, Standard::ExactArithmetic, effort) {
-            refuted @ Verdict::Refuted(_) => refuted,
-            _ => self.unknown(open).expect("some size is open"),
-        }
-    }
-
-    fn doubt_over_reals(&mut self, task: &Task, reading: Reading) -> Option<Doubt> {
-        let deadline = Instant::now() + self.prover.options.timeout;
-        // Modes mean nothing over the reals, except that a guard may test them.
-        let modes = task.modes.iter().take(if task.instance.rule.guards.is_empty() {
-            1
-        } else {
-            usize::MAX
-        });
-        modes.into_iter().find_map(|&controls| {
-            let graph = Graph::default();
-            let encoding = task.instance.encode(&graph, Reading { controls, ..reading });
-            let script = match smt::over_reals(differs_as_numbers(&encoding)) {
-                Ok(script) => script,
-                Err(lacking) => return Some(Doubt::NoRealMeaning(lacking)),
-            };
-            self.record("real", &task.instance, controls, || script.text.clone());
-            match script.solve(smt::Strategy::Default, deadline, Some(&self.prover.proofs)) {
-                Reply::Unsatisfiable => None,
-                Reply::Model(_) if script.has_unknown_functions => Some(Doubt::Transcendental),
-                Reply::Model(_) => Some(Doubt::NoExactWitness),
-                Reply::Open(doubt) => Some(doubt),
-            }
-        })
     }
 
     /// Whether it is proved that the rule never fires on a defined source.

@@ -1,0 +1,75 @@
+//! Rules marked `~`. Such a rule must hold over the reals, or else bit for bit with every licence
+//! granted. Only a finite input on which nothing rounds can refute it.
+
+use super::{Attempt, Task};
+use crate::obligation::{Standard, differs_as_numbers};
+use crate::search::{Answer, Effort};
+use crate::smt::{self, Strategy};
+use crate::verdict::{Doubt, Verdict};
+use foldproof_ir::Licences;
+use foldproof_ir::rule::Reading;
+use foldproof_ir::term::Graph;
+use itertools::Itertools;
+use std::time::Instant;
+
+impl Attempt<'_> {
+    pub(super) fn inexact(&mut self, tasks: &[Task]) -> Verdict {
+        let over_reals = Reading { over_reals: true, ..Reading::default() };
+        let open =
+            tasks.iter().filter_map(|task| Some((task, self.doubt_over_reals(task, over_reals)?)));
+        let open = open.collect_vec();
+        if open.is_empty() {
+            return Verdict::ProvedReal;
+        }
+        // A rule that is about NaN or infinity says nothing once those are disclaimed.
+        let readings = [Licences::all(), Licences::NSZ]
+            .map(|granted| Reading { granted, ..Reading::default() });
+        let Some(licensed) = readings.into_iter().find(|&reading| !self.is_vacuous(tasks, reading))
+        else {
+            return Verdict::Vacuous;
+        };
+        if self.check(tasks, licensed, Standard::Refinement, Effort::Full).holds() {
+            return Verdict::Proved;
+        }
+        let fails_over_reals = open.iter().any(|(_, doubt)| *doubt == Doubt::NoExactWitness);
+        let effort = if fails_over_reals { Effort::Full } else { Effort::Tests };
+        match self.check(tasks, over_reals, Standard::ExactArithmetic, effort) {
+            refuted @ Verdict::Refuted(_) => refuted,
+            _ => self.unknown(open).expect("some size is open"),
+        }
+    }
+
+    fn doubt_over_reals(&mut self, task: &Task, reading: Reading) -> Option<Doubt> {
+        let (deadline, proofs) =
+            (Instant::now() + self.prover.options.timeout, Some(&self.prover.proofs));
+        // Modes mean nothing over the reals, except that a guard may test them.
+        let modes =
+            if task.instance.rule.guards.is_empty() { &task.modes[..1] } else { &task.modes };
+        modes.iter().find_map(|&controls| {
+            let graph = Graph::default();
+            let encoding = task.instance.encode(&graph, Reading { controls, ..reading });
+            let (fires, script) = match (
+                smt::over_reals(encoding.fires),
+                smt::over_reals(differs_as_numbers(&encoding)),
+            ) {
+                (Ok(fires), Ok(script)) => (fires, script),
+                (Err(lacking), _) | (_, Err(lacking)) => {
+                    return Some(Doubt::NoRealMeaning(lacking));
+                }
+            };
+            let is_constant = encoding.fires.value().is_some();
+            if !is_constant
+                && matches!(fires.solve(Strategy::Default, deadline, proofs), Answer::Unsatisfiable)
+            {
+                return Some(Doubt::NoRealMeaning("a number that meets the conditions".into()));
+            }
+            self.record("real", &task.instance, controls, || script.text.clone());
+            match script.solve(Strategy::Default, deadline, proofs) {
+                Answer::Unsatisfiable => None,
+                Answer::Model(_) if script.has_unknown_functions => Some(Doubt::Transcendental),
+                Answer::Model(_) => Some(Doubt::NoExactWitness),
+                Answer::Open(doubt) => Some(doubt),
+            }
+        })
+    }
+}
