@@ -14,9 +14,10 @@ import json
 import os
 import sys
 import types
-from typing import Any, Dict, Iterable, List
+from collections.abc import Iterable
+from typing import Any
 
-Rule = Dict[str, Any]
+Rule = dict[str, Any]
 
 
 class Located(tuple):  # type: ignore[type-arg]
@@ -84,8 +85,8 @@ def ignore_exact(*expression: Any) -> Any:
     return expression
 
 
-def run_file(path: str, nir_directory: str) -> List[Rule]:
-    rules: List[Rule] = []
+def run_file(path: str, nir_directory: str) -> list[Rule]:
+    rules: list[Rule] = []
 
     class AlgebraicPass:
         def __init__(self, name: str, transforms: Iterable[Any], *_: Any, **__: Any) -> None:
@@ -111,19 +112,20 @@ def run_file(path: str, nir_directory: str) -> List[Rule]:
 
     with open(path, "rb") as source:
         code = compile(LocateTuples().visit(ast.parse(source.read(), path)), path, "exec")
+    names = {"__name__": "__main__", "__file__": path, "__locate__": locate}
     try:
         with contextlib.redirect_stdout(io.StringIO()):
-            exec(code, {"__name__": "__main__", "__file__": path, "__locate__": locate})
+            exec(code, names)  # noqa: S102 (running the file is the point)
     except SystemExit as stop:
         if stop.code:
             raise
     return rules
 
 
-def read_tuple(text: str) -> List[Rule]:
+def read_tuple(text: str) -> list[Rule]:
     """Reads a pasted rule, in which a bare name is the variable of that name."""
     code = compile(text.strip().rstrip(","), "the rule", "eval")
-    names: Dict[str, Any] = {name: name for name in code.co_names}
+    names: dict[str, Any] = {name: name for name in code.co_names}
     names.update(__builtins__={}, ignore_exact=ignore_exact, float=float, NAN=float("nan"))
     rule = eval(code, names)
     # A comment after the rule's trailing comma leaves it wrapped in a tuple of one.

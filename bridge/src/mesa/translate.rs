@@ -29,9 +29,9 @@ pub(super) fn translate(dumped: Dumped) -> Imported {
         Some(guards) => text += &format!(" if {}", guards.iter().format(" ")),
         None => writer.unread.push(condition.clone()),
     }
-    let rule = match syntax::parse_rules(&text).map(|rules| rules.into_iter().exactly_one()) {
-        Ok(Ok(rule)) => Ok(foldproof_ir::Rule { line, unread_conditions: writer.unread, ..rule }),
-        Ok(Err(_)) => Err("this is not one rule".into()),
+    let rule = match syntax::parse_rules(&text).map(|rules| rules.into_iter().exactly_one().ok()) {
+        Ok(Some(rule)) => Ok(foldproof_ir::Rule { line, unread_conditions: writer.unread, ..rule }),
+        Ok(None) => Err("this is not one rule".into()),
         Err(errors) => Err(errors
             .iter()
             .map(|error| format!("{} (at `{}`)", error.message, &text[error.span.clone()]))

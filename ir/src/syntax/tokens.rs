@@ -205,7 +205,7 @@ impl<'t> Cursor<'t> {
     /// After an error in what began at `start`, moves on to the next line that `resumes` accepts.
     pub fn recover(&mut self, start: usize, resumes: impl Fn(&Self) -> bool) {
         self.position = (start + 1).min(self.tokens.len() - 1);
-        while !self.is_done() && !(self.peek().starts_line && resumes(self)) {
+        while !(self.is_done() || self.peek().starts_line && resumes(self)) {
             self.advance();
         }
     }

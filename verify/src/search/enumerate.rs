@@ -6,13 +6,16 @@ use foldproof_interp::{Kernel, Machine};
 use foldproof_ir::bits::mask;
 use foldproof_ir::term::Term;
 use itertools::Itertools;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 const MAX_BITS: u32 = 36;
 /// The inputs are the fields of one counter, whose low bits number the lanes.
 const LANE_BITS: u32 = 10;
-/// What a step takes for one block of lanes with AVX-512, on a mix of half-precision rules.
-const STEP_TIME: Duration = Duration::from_nanos(50);
+/// This many steps on a block of lanes take about a millisecond with AVX-512: less than any query.
+const QUICK_STEPS: usize = 20_000;
+/// How many blocks are timed to predict the whole.
+const SAMPLE_BLOCKS: u32 = 256;
 
 pub struct Enumeration<'g> {
     /// Each variable with the position of its field.
@@ -53,19 +56,37 @@ impl<'g> Enumeration<'g> {
         1 << self.bits.saturating_sub(LANE_BITS)
     }
 
-    pub fn estimate(&self) -> Duration {
-        STEP_TIME * self.kernel.steps() as u32 * self.blocks()
+    pub fn is_quick(&self) -> bool {
+        self.kernel.steps() * self.blocks() as usize <= QUICK_STEPS
     }
 
-    pub fn run(&self, deadline: Instant, inputs_tried: &mut u64) -> Answer<'g> {
+    /// How long a full run would take on this machine.
+    pub fn measure(&self) -> Duration {
+        let (started, sample) = (Instant::now(), self.blocks().min(SAMPLE_BLOCKS));
+        // The first blocks are full of denormals, which some CPUs are slow at.
+        let first = (self.blocks() - sample) / 4;
+        self.run_blocks(first..first + sample, None, &mut 0);
+        started.elapsed() * (self.blocks() / sample)
+    }
+
+    pub fn run(&self, deadline: Option<Instant>, inputs_tried: &mut u64) -> Answer<'g> {
+        self.run_blocks(0..self.blocks(), deadline, inputs_tried)
+    }
+
+    fn run_blocks(
+        &self,
+        blocks: Range<u32>,
+        deadline: Option<Instant>,
+        inputs_tried: &mut u64,
+    ) -> Answer<'g> {
         let mut machine = Machine::default();
         let mut frame = machine.start(&self.kernel);
         frame.set(self.fields.len(), &(0..1 << LANE_BITS).collect_vec());
         let field = |counter: u64, (variable, position): (Term, u32)| {
             (counter >> position) & mask(variable.bits())
         };
-        let mut previous = !0;
-        for block in 0..self.blocks() {
+        let mut previous = !(u64::from(blocks.start) << LANE_BITS);
+        for block in blocks {
             let counter = u64::from(block) << LANE_BITS;
             for (input, &place) in self.fields.iter().enumerate() {
                 if field(counter ^ previous, place) != 0 {
@@ -80,7 +101,7 @@ impl<'g> Enumeration<'g> {
                     self.fields.iter().map(|&place| (place.0, field(counter | lane as u64, place)));
                 return Answer::Model(values.collect());
             }
-            if block % 1024 == 1023 && Instant::now() > deadline {
+            if block % 1024 == 1023 && deadline.is_some_and(|deadline| Instant::now() > deadline) {
                 return Answer::Open(Doubt::OutOfTime);
             }
         }

@@ -1,11 +1,14 @@
 //! Finds a model of a 1-bit term, or proves that there is none, by the cheapest means that works.
 
+mod adder;
 mod enumerate;
 mod model;
 mod polynomial;
 mod sample;
 mod simplify;
 mod split;
+#[cfg(test)]
+mod tests;
 mod unpack;
 
 pub use model::Model;
@@ -19,6 +22,7 @@ use foldproof_ir::term::{self, Term};
 use simplify::simplify;
 use split::Confined;
 use std::time::{Duration, Instant};
+use unpack::{Sums, unpack};
 
 pub enum Answer<'g> {
     /// Whatever the transcendentals are.
@@ -35,9 +39,6 @@ pub enum Effort {
     /// z3 alone, on the direct encoding.
     Direct,
 }
-
-/// Enumeration that takes less than this beats even the easiest query.
-const QUICK_ENUMERATION: Duration = Duration::from_millis(1);
 
 pub struct Search<'p> {
     effort: Effort,
@@ -99,8 +100,7 @@ impl<'p> Search<'p> {
             return self.solve(formula);
         }
         if let Some(confined) = Confined::find(formula)
-            && let Answer::Unsatisfiable =
-                self.ask(confined.escapes, Strategy::BitBlast, self.time_left() / 4)
+            && let Answer::Unsatisfiable = self.ask(confined.escapes, self.time_left() / 4)
         {
             return self.solve_each(confined.cases(formula));
         }
@@ -108,9 +108,11 @@ impl<'p> Search<'p> {
     }
 
     fn enumerate_if_quick<'g>(&mut self, formula: Term<'g>) -> Option<Answer<'g>> {
-        let enumeration =
-            Enumeration::of(formula).filter(|plan| plan.estimate() < QUICK_ENUMERATION)?;
-        Some(enumeration.run(Instant::now() + 100 * QUICK_ENUMERATION, &mut self.inputs_tried))
+        Some(
+            Enumeration::of(formula)
+                .filter(Enumeration::is_quick)?
+                .run(None, &mut self.inputs_tried),
+        )
     }
 
     /// The formula that the cases cover has a model if any of them has.
@@ -126,50 +128,53 @@ impl<'p> Search<'p> {
         overall
     }
 
-    /// First with the heavy operations as unknown functions, then exactly.
+    /// Asks z3 about ever more exact forms of the formula, and enumerates if that is quicker.
     fn solve<'g>(&mut self, formula: Term<'g>) -> Answer<'g> {
-        let unpacked = simplify(unpack::unpack(formula));
-        let abstracted = Functions::default().replace(&[unpacked], split::is_heavy)[0];
-        let enumeration =
-            Enumeration::of(formula).filter(|plan| plan.estimate() < 2 * self.time_left());
+        let timed = Enumeration::of(formula).map(|plan| (plan.measure(), plan));
+        let (duration, enumeration) =
+            timed.filter(|(duration, _)| *duration < self.time_left() * 3 / 4).unzip();
         // z3 gets a share of the time that enumeration would take, since it is often far quicker.
-        let patience = enumeration.as_ref().map_or(self.time_left(), |plan| plan.estimate() / 8);
+        let patience =
+            duration.map_or(self.time_left(), |duration| (duration / 3).min(self.time_left() / 6));
 
-        let is_exact = abstracted == unpacked;
-        match self.ask(
-            abstracted,
-            Strategy::BitBlast,
-            if is_exact { patience } else { patience / 2 },
-        ) {
-            Answer::Unsatisfiable => return Answer::Unsatisfiable,
-            Answer::Model(model) if model.satisfies(formula) => return Answer::Model(model),
-            Answer::Model(_) if has_transcendentals(formula) => {
-                return Answer::Open(Doubt::Transcendental);
+        let mut previous = None;
+        let answer = 'asked: {
+            for sums in [Sums::LeftOver, Sums::SpelledOut] {
+                let unpacked = simplify(unpack(formula, sums));
+                if previous.replace(unpacked) == Some(unpacked) {
+                    continue;
+                }
+                let abstracted = Functions::default().replace(&[unpacked], split::is_heavy)[0];
+                if abstracted == unpacked {
+                    break 'asked self.ask(unpacked, patience);
+                }
+                match self.ask(abstracted, patience / 3) {
+                    Answer::Unsatisfiable => return Answer::Unsatisfiable,
+                    Answer::Model(model) if model.satisfies(formula) => {
+                        return Answer::Model(model);
+                    }
+                    _ if has_transcendentals(formula) => {
+                        return Answer::Open(Doubt::Transcendental);
+                    }
+                    _ => {}
+                }
             }
-            _ => {}
-        }
-        // z3 picks its own way only where there are functions, which cannot be bit-blasted.
-        let strategy =
-            if has_transcendentals(formula) { Strategy::Default } else { Strategy::BitBlast };
-        let answer = if is_exact {
-            Answer::Open(Doubt::OutOfTime)
-        } else {
-            self.ask(formula, strategy, patience)
+            self.ask(formula, patience)
         };
         match (answer, enumeration) {
             (Answer::Open(_), Some(enumeration)) => {
-                enumeration.run(self.deadline, &mut self.inputs_tried)
+                enumeration.run(Some(self.deadline), &mut self.inputs_tried)
             }
             (answer, _) => answer,
         }
     }
 
-    fn ask<'g>(&self, formula: Term<'g>, strategy: Strategy, patience: Duration) -> Answer<'g> {
+    fn ask<'g>(&self, formula: Term<'g>, patience: Duration) -> Answer<'g> {
         if formula.is(0) {
             return Answer::Unsatisfiable;
         }
         smt::direct(formula).solve(
-            strategy,
+            Strategy::BitBlast,
             self.deadline.min(Instant::now() + patience),
             Some(self.proofs),
         )

@@ -142,7 +142,10 @@ fn float<'g>(term: Term<'g>, args: &[Term<'g>]) -> Option<Term<'g>> {
         (Prim::Float(Integral(_), _), Some(Integral(_) | FromInt { .. })) => Some(a),
         (Prim::Float(Neg, _), Some(Neg)) => Some(quiet(a.arg(0))),
         (Prim::Float(Abs, _), Some(Neg | Abs)) => Some(a.arg(0).fabs()),
-        (Prim::Float(Mul | Div | Convert, _), Some(Neg)) => Some(unnegated(0).fneg()),
+        // A widening takes a negation in instead.
+        (Prim::Float(Mul | Div | Convert, _), Some(Neg)) if a.bits() >= term.bits() => {
+            Some(unnegated(0).fneg())
+        }
         (Prim::Float(Mul | Div, _), _) if float_op(args[1]) == Some(Neg) => {
             Some(unnegated(1).fneg())
         }

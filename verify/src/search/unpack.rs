@@ -6,17 +6,25 @@
 //! replaced by unknown functions. Facts about those are written as clamps that the true function
 //! passes unchanged.
 
+use super::adder::add_magnitudes;
 use foldproof_ir::Format;
 use foldproof_ir::term::{self, Direction, FloatOp, Prim, Rounding, Term};
 
-pub fn unpack(root: Term) -> Term {
+/// What becomes of the arithmetic in a sum.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sums {
+    LeftOver,
+    SpelledOut,
+}
+
+pub fn unpack(root: Term, sums: Sums) -> Term {
     let values = term::fold(&[root], |term, args: &[Value]| {
         let float = |index: usize| args[index].parts.unwrap_or_else(|| Parts::of(args[index].bits));
         let bits = || args.iter().map(|arg| arg.bits).collect::<Vec<_>>();
         let plain = |bits| Value { bits, parts: None };
         match term.prim() {
             Prim::Float(op, rounding) => {
-                let operation = Operation { rounding, format: term.format() };
+                let operation = Operation { rounding, format: term.format(), sums };
                 let parts = match op {
                     FloatOp::FromInt { signed } => operation.convert_integer(args[0].bits, signed),
                     _ => operation.apply(op, &(0..args.len()).map(float).collect::<Vec<_>>()),
@@ -134,6 +142,7 @@ fn with_sign<'g>(magnitude: Term<'g>, negative: Term<'g>) -> Term<'g> {
 struct Operation {
     rounding: Rounding,
     format: Format,
+    sums: Sums,
 }
 
 impl Operation {
@@ -211,10 +220,13 @@ impl Operation {
         let (large, small) = (a.unless(swap, b), b.unless(swap, a));
         let opposed = a.negative ^ b.negative;
         let cancels = opposed & a.magnitude.equals(b.magnitude);
-        let rounded =
-            self.magnitude(FloatOp::Add, &[large.magnitude, with_sign(small.magnitude, opposed)]);
-        let bounded =
-            opposed.select(rounded.umin(large.magnitude).umax(1), rounded.umax(large.magnitude));
+        let bounded = if self.sums == Sums::SpelledOut {
+            add_magnitudes(large.magnitude, small.magnitude, opposed, self.rounding)
+        } else {
+            let rounded = self
+                .magnitude(FloatOp::Add, &[large.magnitude, with_sign(small.magnitude, opposed)]);
+            opposed.select(rounded.umin(large.magnitude).umax(1), rounded.umax(large.magnitude))
+        };
         Parts {
             nan: a.nan | b.nan | cancels & large.is_infinite(),
             negative: large.negative & !cancels,

@@ -1,0 +1,255 @@
+//! The binary, as a user or a script runs it.
+
+use serde_json::{Value, json};
+use std::fs;
+use std::process::Command;
+use tempfile::TempDir;
+
+struct Workdir(TempDir);
+
+struct Finished {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+impl Workdir {
+    fn with(files: &[(&str, &str)]) -> Workdir {
+        let directory = tempfile::tempdir().unwrap();
+        files.iter().for_each(|(name, text)| fs::write(directory.path().join(name), text).unwrap());
+        Workdir(directory)
+    }
+
+    fn run(&self, arguments: &[&str]) -> Finished {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_foldproof"));
+        // Without cargo's library path, the binary has to find Z3 on its own.
+        let output = command
+            .args(arguments)
+            .current_dir(&self.0)
+            .env_remove("LD_LIBRARY_PATH")
+            .output()
+            .unwrap();
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Finished { status: output.status.code().unwrap(), out, err }
+    }
+
+    fn json(&self, arguments: &[&str]) -> (i32, Value) {
+        let finished = self.run(&[arguments, &["--format", "json"]].concat());
+        let value: Value = serde_json::from_str(&finished.out).expect(&finished.err);
+        assert_eq!(value["format"], 1);
+        (finished.status, value)
+    }
+}
+
+#[test]
+fn check_passes_on_the_built_in_material() {
+    let (status, report) = Workdir::with(&[]).json(&["check"]);
+    assert_eq!(status, 0);
+    assert!(report["prove"]["summary"]["proved"].as_u64() >= Some(150));
+    assert_eq!(
+        (&report["fuzz"][0]["findings"], &report["replay"]["faults"]),
+        (&json!([]), &json!(0))
+    );
+}
+
+#[test]
+fn the_readme_shows_what_prove_prints() {
+    let finished = Workdir::with(&[]).run(&["prove", "-e", "(fmin a (fabs a)) => a"]);
+    let (counterexample, summary) = finished.out.split_once("\n\n").unwrap();
+    assert!(include_str!("../../README.md").contains(counterexample), "{counterexample}");
+    assert!(finished.status == 1 && summary.ends_with(": 1 refuted\n"));
+}
+
+#[test]
+fn prove_reports_each_rule_with_its_place() {
+    let rules = "good: (iadd a 0) => a\n\n(fmul a:16 1.0) => a\nnever: (fneg{nnan} nan) => 0.0";
+    let workdir = Workdir::with(&[("my own.rules", rules)]);
+    let (status, report) = workdir.json(&["prove", "my own.rules"]);
+    let results = report["results"].as_array().unwrap();
+    let found: Vec<_> = results
+        .iter()
+        .map(|result| json!([result["name"], result["verdict"], result["line"]]))
+        .collect();
+    assert_eq!(
+        json!(found),
+        json!([
+            ["good", "proved", 1],
+            ["(fmul a:16 1.0) => a", "refuted", 3],
+            ["never", "vacuous", 4]
+        ])
+    );
+    let expected = json!({ "inputs": { "a": "0x0001" }, "mode": "flush16", "source": "0x0000", "target": "0x0001" });
+    assert_eq!((status, &results[1]["counterexample"]), (1, &expected));
+
+    assert_eq!(workdir.run(&["prove", "my own.rules:1"]).status, 0);
+    assert_eq!(workdir.run(&["prove", "my own.rules:3", "--denormals", "keep"]).status, 0);
+    assert_eq!(workdir.run(&["prove", ".", "--denormals", "keep"]).status, 3);
+    assert_eq!(
+        workdir.run(&["prove", "-e", "(('fadd', a, 0.0), a),", "--denormals", "keep"]).status,
+        1
+    );
+    assert_eq!(
+        workdir
+            .run(&[
+                "prove",
+                "-e",
+                "(('fadd', a, 0.0), a),",
+                "--denormals",
+                "keep",
+                "--preserve",
+                "inf,nan"
+            ])
+            .status,
+        0
+    );
+}
+
+#[test]
+fn queries_are_written_for_each_size_and_mode() {
+    let workdir = Workdir::with(&[]);
+    assert_eq!(
+        workdir
+            .run(&[
+                "prove",
+                "-e",
+                "(fmax a (fneg a)) => (fabs a)",
+                "--engine",
+                "z3",
+                "--emit-smt",
+                "q"
+            ])
+            .status,
+        0
+    );
+    assert_eq!(fs::read_dir(workdir.0.path().join("q")).unwrap().count(), 6);
+    let query = fs::read_to_string(workdir.0.path().join("q/00000-bits-64-flush64.smt2")).unwrap();
+    assert!(query.contains("fp.isSubnormal") && query.ends_with("(check-sat)\n"));
+}
+
+#[test]
+fn bad_input_has_status_2_and_names_its_cause() {
+    let files = [
+        ("bad.rules", "(iadd a 0) => a\n(fmull a b) => a"),
+        ("empty.rules", ""),
+        ("p.ssa", "function f(%a:8) { return %a }"),
+    ];
+    let workdir = Workdir::with(&files);
+    for (arguments, cause) in [
+        ("prove bad.rules", "bad.rules:2:2"),
+        ("prove missing.rules bad.rules", "did you mean `fmul`?"),
+        ("prove empty.rules", "empty.rules has no rules"),
+        ("prove --bits 12", "a size is 1, 8, 16, 32 or 64"),
+        ("fuzz --pass algebriac", "did you mean `algebraic`?"),
+        ("run p.ssa", "give its values with --input"),
+        ("run p.ssa --input 256", "`256` is not a value of size 8"),
+        ("replay p.ssa", "no `input` line"),
+        ("eval bad.rules", "is not a size"),
+    ] {
+        let finished = workdir.run(&arguments.split(' ').collect::<Vec<_>>());
+        assert!(
+            finished.status == 2 && finished.out.is_empty() && finished.err.contains(cause),
+            "{arguments}: {}",
+            finished.err
+        );
+    }
+}
+
+#[test]
+fn a_finding_is_saved_and_replays_without_its_rule_file() {
+    let workdir = Workdir::with(&[
+        ("wrong.rules", "(fmin a (fabs a)) => a"),
+        ("right.rules", "(iadd a 0) => a"),
+    ]);
+    let fuzz = [
+        "fuzz",
+        "--pass",
+        "algebraic",
+        "--rules",
+        "wrong.rules",
+        "--programs",
+        "50",
+        "--out",
+        "found",
+    ];
+    let (status, report) = workdir.json(&fuzz);
+    let case = report["findings"][0]["case"].as_str().unwrap();
+    assert_eq!(
+        (status, &report["programs"], &report["findings"][0]["instructions"]),
+        (1, &json!(50), &json!(2))
+    );
+
+    // Another case of the same name is kept.
+    let saved = fs::read_to_string(workdir.0.path().join(case)).unwrap();
+    fs::write(workdir.0.path().join(case), format!("; mine\n{saved}")).unwrap();
+    assert_ne!(workdir.json(&fuzz).1["findings"][0]["case"], case);
+
+    fs::remove_file(workdir.0.path().join("wrong.rules")).unwrap();
+    let replayed = workdir.run(&["replay", case]);
+    assert!(
+        replayed.status == 1 && replayed.out.contains("<- first difference"),
+        "{}",
+        replayed.out
+    );
+    assert_eq!(workdir.run(&["replay", "found", "--rules", "right.rules"]).status, 0);
+    assert_eq!(workdir.run(&["reduce", case]).out, saved);
+}
+
+#[test]
+fn a_cargo_fuzz_artifact_replays() {
+    let workdir = Workdir::with(&[("crash-0123", "any bytes make a program")]);
+    assert_eq!(workdir.run(&["replay", "crash-0123", "--pass", "algebraic"]).status, 0);
+}
+
+#[test]
+fn generated_programs_can_be_optimized_and_run() {
+    let generated = Workdir::with(&[]).run(&["gen", "--programs", "3", "--seed", "5"]).out;
+    let optimized =
+        Workdir::with(&[("p.ssa", &generated)]).run(&["opt", "--pass", "algebraic", "p.ssa"]).out;
+    assert!(optimized.len() < generated.len());
+    assert_eq!(
+        Workdir::with(&[("p.ssa", &optimized)])
+            .run(&["run", "p.ssa"])
+            .out
+            .matches("return")
+            .count(),
+        3
+    );
+
+    let workdir =
+        Workdir::with(&[("p.ssa", "function f(%a:16) rtz { %b:16 = fmul %a, %a  return %b }")]);
+    assert!(workdir.run(&["run", "p.ssa", "--input", "-300.0"]).out.contains("0x7bff  65504.0"));
+}
+
+#[test]
+fn eval_counts_each_kind_of_line() {
+    let table = "fadd\t16\t-\t3c00 3c00\t4000\r\n\
+        fmul\t16\tftz,rtz\t7C00 0\tfe01\n\
+        fdot2\t16\t-\t3c00,4000 4000,4000\t4600\n\
+        iadd\t32\t-\t7fc00000 1\t7fc00000\n\
+        f2i32\t32\t-\t7f800000\t0\n\
+        fnew\t32\t-\t0\t0";
+    let (status, report) = Workdir::with(&[("t.tsv", table)]).json(&["eval", "t.tsv"]);
+    let counts = ["agreed", "differed", "undefined", "unsupported"]
+        .map(|kind| report[kind].as_u64().unwrap());
+    assert_eq!((status, counts, &report["differences"][0]["line"]), (1, [3, 1, 1, 1], &json!(4)));
+}
+
+#[test]
+fn the_manuals_examples_work() {
+    let blocks = |page: &'static str, language| {
+        page.split("```").filter_map(move |block| block.strip_prefix(language))
+    };
+    for rules in blocks(include_str!("../../docs/rules.md"), "rules\n") {
+        assert_eq!(
+            Workdir::with(&[("r.rules", rules)])
+                .run(&["prove", "r.rules", "--timeout", "600"])
+                .status,
+            0
+        );
+    }
+    let programs: Vec<_> = blocks(include_str!("../../docs/fuzzing.md"), "ssa\n").collect();
+    let workdir = Workdir::with(&[("series.ssa", programs[0]), ("case.ssa", programs[1])]);
+    assert!(workdir.run(&["run", "series.ssa"]).out.contains("1.75"));
+    assert_eq!(workdir.run(&["replay", "case.ssa"]).status, 1);
+}
