@@ -84,6 +84,15 @@ fn a_failing_file_gives_pythons_message() {
 }
 
 #[test]
+fn each_pasted_tuple_is_a_rule_or_an_error() {
+    assert_eq!(
+        mesa::import_tuple("(('iadd', a, 0), a),\n   (('imul', a, 1), a),").unwrap().len(),
+        2
+    );
+    assert!(mesa::import_tuple("(('iadd', a, 0))").is_err());
+}
+
+#[test]
 fn tuples_follow_the_matcher_rather_than_the_text() {
     let flush = "nir_is_denorm_flush_to_zero(info->float_controls_execution_mode, 16)";
     for (tuple, expected, unread) in [

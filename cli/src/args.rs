@@ -46,6 +46,8 @@ pub enum Command {
     Run(Run),
     /// Check a table of opcode results against the interpreter
     Eval(Eval),
+    /// List the passes, with their rewrites and guards
+    Passes(Output),
 }
 
 #[derive(Args)]
@@ -167,9 +169,12 @@ pub struct Eval {
 
 #[derive(Args)]
 pub struct Subject {
-    /// The pass: algebraic
+    /// One of those that `passes` lists
     #[arg(long, value_name = "NAME")]
     pub pass: String,
+    /// Switch off one of the guards that `passes` lists
+    #[arg(long, value_name = "NAME")]
+    pub drop_guard: Option<String>,
     /// Rules for the algebraic pass, in place of the built-in ones
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,

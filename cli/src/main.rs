@@ -33,6 +33,7 @@ fn main() -> ExitCode {
         Command::Gen(args) => commands::programs::generate(&args, out),
         Command::Opt(args) => commands::programs::optimize(&args, out),
         Command::Run(args) => commands::programs::run(&args, out),
+        Command::Passes(args) => commands::passes::run(&args, out),
         Command::Eval(args) => commands::eval::run(&args, out),
     };
     ExitCode::from(match result {

@@ -141,6 +141,7 @@ fn bad_input_has_status_2_and_names_its_cause() {
         ("prove empty.rules", "empty.rules has no rules"),
         ("prove --bits 12", "a size is 1, 8, 16, 32 or 64"),
         ("fuzz --pass algebriac", "did you mean `algebraic`?"),
+        ("fuzz --pass algebraic --drop-guard no-flash", "did you mean `no-flush`?"),
         ("run p.ssa", "give its values with --input"),
         ("run p.ssa --input 256", "`256` is not a value of size 8"),
         ("replay p.ssa", "no `input` line"),
@@ -193,6 +194,32 @@ fn a_finding_is_saved_and_replays_without_its_rule_file() {
     );
     assert_eq!(workdir.run(&["replay", "found", "--rules", "right.rules"]).status, 0);
     assert_eq!(workdir.run(&["reduce", case]).out, saved);
+}
+
+#[test]
+fn a_listed_guard_can_be_dropped() {
+    let workdir =
+        Workdir::with(&[("p.ssa", "function f(%a:16) flush { %b:16 = fmin %a, %a  return %b }")]);
+    let (_, listing) = workdir.json(&["passes"]);
+    let guards = listing["passes"][0]["guards"].as_array().unwrap();
+    assert!(
+        guards.iter().any(|guard| guard["name"] == "no-flush" && guard["changes_values"] == true)
+    );
+
+    assert!(workdir.run(&["opt", "--pass", "algebraic", "p.ssa"]).out.contains("fmin"));
+    assert!(
+        !workdir
+            .run(&["opt", "--pass", "algebraic", "--drop-guard", "no-flush", "p.ssa"])
+            .out
+            .contains("fmin")
+    );
+    assert_eq!(
+        workdir
+            .run(&["fuzz", "--pass", "algebraic", "--drop-guard", "no-flush", "--programs", "300"])
+            .status,
+        1
+    );
+    assert_eq!(workdir.run(&["replay", "findings"]).status, 1);
 }
 
 #[test]

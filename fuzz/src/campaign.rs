@@ -58,7 +58,7 @@ impl Campaign {
                 let case = generator.numbered(self.seed, number);
                 if let Some(fault) = checker.check(&case) {
                     failures.fetch_add(1, Relaxed);
-                    let coverage = std::mem::take(&mut checker.coverage);
+                    let coverage = checker.coverage.take();
                     let case = self.subject.minimize(&case, &fault, &mut checker);
                     checker.coverage = coverage;
                     findings.push(self.describe(case, fault, number));

@@ -4,7 +4,7 @@ use crate::oracle::{Checker, Fault};
 use crate::reduce::reduce;
 use foldproof_ir::case::Case;
 use foldproof_ir::{Rule, syntax};
-use foldproof_opt::{Algebraic, Pass};
+use foldproof_opt::{Algebraic, Guard, Ledger, Pass};
 use std::sync::Arc;
 
 /// The built-in passes.
@@ -15,25 +15,43 @@ pub struct Subject {
     pub pass: String,
     /// The user's rules, in place of the built-in ones.
     pub own_rules: Option<Arc<[Rule]>>,
+    pub dropped: Option<&'static Guard>,
+}
+
+fn unknown(kind: &str, name: &str, known: &[&str]) -> String {
+    format!(
+        "unknown {kind} `{name}`{} (known: {})",
+        syntax::suggest(name, known.iter().copied()),
+        known.join(", ")
+    )
 }
 
 impl Subject {
     /// Fails with a message if there is no such pass.
     pub fn new(pass: &str, own_rules: Option<Arc<[Rule]>>) -> Result<Subject, String> {
         match PASSES.contains(&pass) {
-            true => Ok(Subject { pass: pass.into(), own_rules }),
-            false => Err(format!(
-                "unknown pass `{pass}`{}; the passes are: {}",
-                syntax::suggest(pass, PASSES),
-                PASSES.join(", ")
-            )),
+            true => Ok(Subject { pass: pass.into(), own_rules, dropped: None }),
+            false => Err(unknown("pass", pass, &PASSES)),
         }
+    }
+
+    /// Switches a guard off. Fails with a message if the pass has no such guard.
+    pub fn without_guard(self, name: Option<&str>) -> Result<Subject, String> {
+        let find = |name| {
+            let guards = self.instantiate().guards();
+            let found = guards.iter().copied().find(|guard| guard.name == name);
+            found.ok_or_else(|| {
+                unknown("guard", name, &guards.iter().map(|guard| guard.name).collect::<Vec<_>>())
+            })
+        };
+        Ok(Subject { dropped: name.map(find).transpose()?, ..self })
     }
 
     /// The subject that a case names.
     pub fn of(case: &Case) -> Result<Subject, String> {
         let pass = case.pass.as_deref().ok_or("it has no `pass` line to say what it tests")?;
-        Subject::new(pass, (!case.rules.is_empty()).then(|| case.rules.as_slice().into()))
+        let own_rules = (!case.rules.is_empty()).then(|| case.rules.as_slice().into());
+        Subject::new(pass, own_rules)?.without_guard(case.dropped_guard.as_deref())
     }
 
     pub fn rules(&self) -> Arc<[Rule]> {
@@ -45,7 +63,9 @@ impl Subject {
     }
 
     pub fn checker(&self) -> Checker {
-        Checker::new(self.instantiate())
+        let mut checker = Checker::new(self.instantiate());
+        checker.coverage.ledger = Ledger::dropping(self.dropped);
+        checker
     }
 
     /// Reduces a failing case, keeping its symptom, and makes it replay on its own.
@@ -60,9 +80,10 @@ impl Subject {
         let start = if shows(checker, &alone) { &alone } else { case };
         let mut reduced = reduce(start, &mut |case| shows(checker, case));
         reduced.pass = Some(self.pass.clone());
+        reduced.dropped_guard = self.dropped.map(|guard| guard.name.into());
 
         if let Some(rules) = &self.own_rules {
-            checker.coverage = Default::default();
+            checker.coverage.take();
             checker.check(&reduced);
             let fired = rules
                 .iter()

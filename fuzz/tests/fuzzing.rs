@@ -48,6 +48,9 @@ fn the_built_in_rules_all_fire_and_raise_no_alarm() {
     for (index, rule) in foldproof_corpus::rules().iter().enumerate() {
         assert!(summary.coverage.ledger.fired(index) > 0, "{rule:#}");
     }
+    for guard in Subject::new("algebraic", None).unwrap().instantiate().guards() {
+        assert!(summary.coverage.ledger.refused(guard) > 0, "{}", guard.name);
+    }
     assert!(summary.coverage.compared * 4 > summary.coverage.outputs * 3);
 }
 
@@ -90,6 +93,38 @@ fn right_rules_that_rest_on_licences_or_nan_raise_no_alarm() {
     let summary = campaign(Some(rules), 5000, 2);
     assert!(summary.findings.is_empty(), "{}", summary.findings[0].case);
     assert!(summary.coverage.ledger.fired(0) > 1000);
+}
+
+#[test]
+fn a_nan_whose_bits_are_lost_and_later_fixed_raises_no_alarm() {
+    let chain = case(
+        "function f(%a:32) { %b:32 = ixor %a, 0x80000000  return %b }
+         input 0x7fc12345
+         pass algebraic
+         rule (ixor a:32 0x80000000) => (fneg a) if keep-denormals
+         rule (fneg a:32) => (bcsel (fneu a a) nan (fmul a -1.0))",
+    );
+    assert!(Subject::of(&chain).unwrap().checker().check(&chain).is_none());
+}
+
+#[test]
+fn a_dropped_guard_is_caught_if_and_only_if_it_can_change_a_value() {
+    let subject = Subject::new("algebraic", None).unwrap();
+    let mut generator = Generator::new(subject.rules(), Scope::default(), Limits::default());
+    for guard in subject.instantiate().guards() {
+        let unguarded = subject.clone().without_guard(Some(guard.name)).unwrap();
+        let mut checker = unguarded.checker();
+        let mut programs = (0..if guard.changes_values { 50_000 } else { 2000 })
+            .map(|number| generator.numbered(0, number));
+        let failure = programs.find_map(|program| Some((checker.check(&program)?, program)));
+        assert_eq!(failure.is_some(), guard.changes_values, "{}", guard.name);
+
+        if let Some((fault, program)) = failure {
+            let saved = case(&unguarded.minimize(&program, &fault, &mut checker).to_string());
+            assert!(Subject::of(&saved).unwrap().checker().check(&saved).is_some(), "{saved}");
+            assert!(subject.checker().check(&saved).is_none(), "{saved}");
+        }
+    }
 }
 
 #[test]

@@ -15,6 +15,8 @@ pub struct Case {
     pub inputs: Vec<Vec<u64>>,
     /// The pass that the case tests.
     pub pass: Option<String>,
+    /// A guard of that pass which is switched off.
+    pub dropped_guard: Option<String>,
     /// The rules for that pass, if not its built-in ones.
     pub rules: Vec<Rule>,
     /// Where the case came from, for the reader.
@@ -23,7 +25,14 @@ pub struct Case {
 
 impl From<Function> for Case {
     fn from(function: Function) -> Case {
-        Case { function, inputs: Vec::new(), pass: None, rules: Vec::new(), origin: None }
+        Case {
+            function,
+            inputs: Vec::new(),
+            pass: None,
+            dropped_guard: None,
+            rules: Vec::new(),
+            origin: None,
+        }
     }
 }
 
@@ -38,6 +47,7 @@ impl fmt::Display for Case {
         if let Some(pass) = &self.pass {
             writeln!(f, "pass {pass}")?;
         }
+        self.dropped_guard.iter().try_for_each(|guard| writeln!(f, "drop-guard {guard}"))?;
         self.rules.iter().try_for_each(|rule| writeln!(f, "rule {rule:#}"))?;
         self.origin.iter().try_for_each(|origin| writeln!(f, "origin {}", quoted(origin)))
     }

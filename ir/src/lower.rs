@@ -29,11 +29,6 @@ impl<'g> Scalar<'g> {
         Scalar { bits, float: bits, computed: no, undefined: no, opaque: no }
     }
 
-    /// The value as an operand of this kind reads it.
-    pub fn read_as(self, base: Base) -> Term<'g> {
-        if base == Base::Float { self.float } else { self.bits }
-    }
-
     fn is_nan(self) -> Term<'g> {
         match Format::of(self.bits.bits()) {
             Some(_) => self.float.is_nan(),
@@ -79,7 +74,7 @@ pub struct Lowering<'g> {
     graph: &'g Graph,
     controls: Controls,
     /// Over the reals, division by zero and domain errors are undefined.
-    over_reals: bool,
+    pub over_reals: bool,
     /// The 1-bit variables that `nsz` has introduced, each flipping the sign of one zero.
     pub choices: Vec<Term<'g>>,
     /// The controls that the instructions so far could depend on.
@@ -108,10 +103,6 @@ impl<'g> Lowering<'g> {
             choices: Vec::new(),
             consulted: Controls::default(),
         }
-    }
-
-    pub fn over_reals(self, over_reals: bool) -> Self {
-        Lowering { over_reals, ..self }
     }
 
     /// Evaluates an opcode once, on the components that [`crate::opcode::Definition::reads`] lists.
@@ -275,7 +266,10 @@ fn outside_domain<'g>(op: FloatOp, operands: &[Term<'g>]) -> Term<'g> {
     match op {
         FloatOp::Div => operands[1].feq(0.0),
         FloatOp::Sqrt => first.flt(0.0),
-        FloatOp::Approximate(Transcendental::Log2 | Transcendental::Pow) => !first.fgt(0.0),
+        FloatOp::Approximate(Transcendental::Log2) => !first.fgt(0.0),
+        FloatOp::Approximate(Transcendental::Pow) => {
+            first.flt(0.0) | first.feq(0.0) & !operands[1].fgt(0.0)
+        }
         _ => first.graph().boolean(false),
     }
 }

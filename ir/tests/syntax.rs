@@ -112,6 +112,22 @@ fn every_error_in_a_rule_file_points_at_its_spot() {
 }
 
 #[test]
+fn only_a_written_size_narrows_the_source() {
+    for (text, needs) in [
+        ("(ine a 0) => a", "be 1"),
+        ("(iand a 0xff) => (u2u8 a)", "be 8"),
+        ("(ishl a (iand b 31)) => (ishl a b) if (ine a b)", "be 32"),
+        ("(iand (ieq a 0) (ieq b 0)) => (ieq (ior a b) 0)", "equal another"),
+    ] {
+        assert!(
+            complaints(text, parse_rules(text))[0].contains(&format!("needs it to {needs};")),
+            "{text}"
+        );
+    }
+    assert_eq!(parse_rules("(ine a 0) => a:1").unwrap()[0].instances(Sizes::ALL).len(), 1);
+}
+
+#[test]
 fn rules_past_the_limits_are_refused() {
     let deep = format!("{}a{} => a", "(ineg ".repeat(100_000), ")".repeat(100_000));
     let doubling: String =
@@ -137,6 +153,7 @@ end:
 }
 input 0x3c00, 0x00000000, 0x00000001, 0xffffffff
 pass algebraic
+drop-guard no-flush
 rule r: (ineg a) => a if rtz
 rule (inot a) => a
 origin "line one\nline \"two\""

@@ -3,8 +3,10 @@
 pub mod algebraic;
 pub mod cleanup;
 mod definitions;
+mod ledger;
 
 pub use algebraic::Algebraic;
+pub use ledger::{Guard, Ledger};
 
 use foldproof_ir::Function;
 
@@ -16,6 +18,11 @@ use foldproof_ir::Function;
 pub trait Pass {
     /// The names of the rewrites that [`Ledger::fire`] counts, by index.
     fn rewrites(&self) -> Vec<String>;
+
+    /// The guards that the pass tests through [`Ledger::allows`].
+    fn guards(&self) -> &'static [&'static Guard] {
+        &[]
+    }
 
     /// Goes over a well-formed function once, and says whether it changed anything.
     fn sweep(&mut self, function: &mut Function, ledger: &mut Ledger) -> bool;
@@ -44,30 +51,3 @@ pub trait Pass {
 
 const MAX_SWEEPS: usize = 32;
 const MAX_GROWTH: usize = 32;
-
-/// What a pass has done.
-#[derive(Clone, Default, Debug)]
-pub struct Ledger {
-    fired: Vec<u64>,
-}
-
-impl Ledger {
-    pub fn fire(&mut self, rewrite: usize) {
-        self.add(rewrite, 1);
-    }
-
-    pub fn fired(&self, rewrite: usize) -> u64 {
-        self.fired.get(rewrite).copied().unwrap_or(0)
-    }
-
-    pub fn merge(&mut self, other: &Ledger) {
-        other.fired.iter().enumerate().for_each(|(rewrite, &count)| self.add(rewrite, count));
-    }
-
-    fn add(&mut self, rewrite: usize, count: u64) {
-        if self.fired.len() <= rewrite {
-            self.fired.resize(rewrite + 1, 0);
-        }
-        self.fired[rewrite] += count;
-    }
-}

@@ -118,7 +118,10 @@ fn inexact_rules_are_judged_over_the_reals() {
         proved-real (~fadd (fmul a b) (fmul a c)) => (fmul a (fadd b c))
         refuted (~fadd (fmul a b) (fmul a c)) => (fmul a (fsub b c))
         proved-real (~frcp (frcp a)) => a
-        refuted (~fmul a 1.0) => (frcp (frcp a))
+        unknown (~fmul a:16 1.0) => (frcp (frcp a))
+        refuted (~fmul a 1.0) => (fdiv (fmul a a) a)
+        unknown (~fdiv a:16 0.0) => 42.0
+        unknown (~fpow 0.0:16 2.0) => 5.0
         proved-real (~fmul (fsqrt a) (fsqrt a)) => (fabs a)
         proved-real (~f2i32 (i2f a:32)) => a
         refuted (~i2f32 (f2i32 a:32)) => a
@@ -128,6 +131,10 @@ fn inexact_rules_are_judged_over_the_reals() {
         unknown (~fadd #a{is_nan} b) => b
         proved-real (f2f32 (f2fmp a)) => a
         proved-real (i2i32 (i2imp a)) => a
+        proved-real (u2u32 (i2imp a)) => a
+        refuted (u2u32 (f2fmp a)) => a
+        refuted (f2f32 (i2imp a)) => a
+        refuted (u2u32 (f2imp a)) => (f2i32 a)
         refuted (f2f32 (f2fmp a)) => (fabs a)
         refuted (f2f32 (f2f16 a:32)) => a
         ",

@@ -122,16 +122,22 @@ def run_file(path: str, nir_directory: str) -> list[Rule]:
     return rules
 
 
-def read_tuple(text: str) -> list[Rule]:
-    """Reads a pasted rule, in which a bare name is the variable of that name."""
-    code = compile(text.strip().rstrip(","), "the rule", "eval")
+def is_rule(value: Any) -> bool:
+    search = value[0] if isinstance(value, tuple) and len(value) >= 2 else None
+    return isinstance(search, tuple) and len(search) >= 2 and isinstance(search[0], str)
+
+
+def read_tuples(text: str) -> list[Rule]:
+    """Reads pasted rules, in which a bare name is the variable of that name."""
+    code = compile(f"[{text}\n]", "the rule", "eval")
     names: dict[str, Any] = {name: name for name in code.co_names}
     names.update(__builtins__={}, ignore_exact=ignore_exact, float=float, NAN=float("nan"))
-    rule = eval(code, names)
-    # A comment after the rule's trailing comma leaves it wrapped in a tuple of one.
-    return [describe(locate(rule[0] if len(rule) == 1 else rule, 1), "", 0)]
+    rules = eval(code, names)
+    if not all(map(is_rule, rules)):
+        sys.exit("expected a search and a replacement, as in (('iadd', a, 0), a)")
+    return [describe(locate(rule, 1), "", 0) for rule in rules]
 
 
 if __name__ == "__main__":
-    read = sys.argv[1] == "file"
-    print(json.dumps(run_file(*sys.argv[2:]) if read else read_tuple(sys.argv[2])))
+    is_file = sys.argv[1] == "file"
+    print(json.dumps(run_file(*sys.argv[2:]) if is_file else read_tuples(sys.argv[2])))

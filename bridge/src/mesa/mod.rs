@@ -79,7 +79,7 @@ pub fn is_tuple(text: &str) -> bool {
     inner.is_some_and(|inner| inner.starts_with('(') || inner.starts_with("ignore_exact"))
 }
 
-/// Reads a rule that was pasted from a rule file.
+/// Reads rules that were pasted from a rule file.
 pub fn import_tuple(text: &str) -> Result<Vec<Imported>, Error> {
     dump(&["tuple".as_ref(), text.as_ref()])
 }

@@ -12,11 +12,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 const DEFAULT_PROGRAMS: u64 = 100_000;
-/// A longer list of idle rewrites is cut short in text.
-const MOST_NAMED: usize = 20;
+/// A longer list of rewrites or guards is cut short in text.
+const MOST_NAMED: usize = 16;
 
 pub fn subject(args: &args::Subject) -> Result<Subject> {
-    Subject::new(&args.pass, rules::for_pass(args.rules.as_deref())?)
+    let subject = Subject::new(&args.pass, rules::for_pass(args.rules.as_deref())?);
+    subject
+        .and_then(|subject| subject.without_guard(args.drop_guard.as_deref()))
         .map_err(|message| anyhow!(message))
 }
 
@@ -41,6 +43,8 @@ pub struct Fuzzed {
     paths: Vec<PathBuf>,
     /// How often each rewrite fired.
     rewrites: Vec<(String, u64)>,
+    /// How often each guard refused.
+    guards: Vec<(String, u64)>,
     seconds: f64,
 }
 
@@ -58,18 +62,49 @@ impl Fuzzed {
             )
         });
         let paths = paths.collect::<Result<_>>()?;
-        let names = campaign.subject.instantiate().rewrites().into_iter().enumerate();
-        let rewrites =
-            names.map(|(index, name)| (name, summary.coverage.ledger.fired(index))).collect();
+        let (tested, ledger) = (campaign.subject.instantiate(), &summary.coverage.ledger);
+        let rewrites = tested
+            .rewrites()
+            .into_iter()
+            .enumerate()
+            .map(|(index, name)| (name, ledger.fired(index)))
+            .collect();
+        let kept = tested.guards().iter().filter(|&&guard| campaign.subject.dropped != Some(guard));
+        let guards = kept.map(|guard| (guard.name.into(), ledger.refused(guard))).collect();
         Ok(Fuzzed {
             pass,
             seed,
             summary,
             paths,
             rewrites,
+            guards,
             seconds: started.elapsed().as_secs_f64(),
         })
     }
+}
+
+/// How many of some rewrites or guards acted, how often, and which never did.
+fn activity(counts: &[(String, u64)], things: &str, acted: &str) -> String {
+    let (idle, active): (Vec<_>, Vec<_>) = counts.iter().partition(|(_, count)| *count == 0);
+    let listed = |items: Vec<String>| {
+        let more = if items.len() > MOST_NAMED { ", ..." } else { "" };
+        format!("{}{more}\n", items.iter().take(MOST_NAMED).join(", "))
+    };
+    let mut text = format!("  {} of {} {things} {acted}\n", active.len(), counts.len());
+    if !active.is_empty() {
+        let rarest_first = active.into_iter().sorted_by_key(|(_, count)| count);
+        text += &format!(
+            "    rarest first: {}",
+            listed(rarest_first.map(|(name, count)| format!("{name} ({count})")).collect())
+        );
+    }
+    if !idle.is_empty() {
+        text += &format!(
+            "    never: {}",
+            listed(idle.into_iter().map(|(name, _)| name.clone()).collect())
+        );
+    }
+    text
 }
 
 impl Report for Fuzzed {
@@ -111,23 +146,10 @@ impl Report for Fuzzed {
             self.seconds
         );
 
-        let idle = self
-            .rewrites
-            .iter()
-            .filter(|(_, count)| *count == 0)
-            .map(|(name, _)| name)
-            .collect_vec();
         let share = 100.0 * coverage.compared as f64 / coverage.outputs.max(1) as f64;
-        let total = self.rewrites.len();
-        text += &format!(
-            "  {} of {total} rewrites fired; {share:.0}% of outputs were compared\n",
-            total - idle.len()
-        );
-        if !idle.is_empty() {
-            let more = if idle.len() > MOST_NAMED { ", ..." } else { "" };
-            text += &format!("  never fired: {}{more}\n", idle.iter().take(MOST_NAMED).join(", "));
-        }
-        text
+        text += &format!("  {share:.0}% of outputs were compared\n");
+        text + &activity(&self.rewrites, "rewrites", "fired")
+            + &activity(&self.guards, "guards", "refused")
     }
 
     fn json(&self) -> Value {
@@ -151,6 +173,7 @@ impl Report for Fuzzed {
             "outputs_compared": coverage.compared,
             "findings": findings.collect_vec(),
             "rewrites": self.rewrites.iter().map(|(name, fired)| json!({ "name": name, "fired": fired })).collect_vec(),
+            "guards": self.guards.iter().map(|(name, refused)| json!({ "name": name, "refused": refused })).collect_vec(),
         })
     }
 }

@@ -4,6 +4,7 @@ pub mod cases;
 pub mod check;
 pub mod eval;
 pub mod fuzz;
+pub mod passes;
 pub mod programs;
 pub mod prove;
 

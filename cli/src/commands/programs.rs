@@ -28,9 +28,10 @@ pub fn generate(args: &args::Gen, out: &mut dyn Write) -> Result<Status> {
 }
 
 pub fn optimize(args: &args::Opt, out: &mut dyn Write) -> Result<Status> {
-    let mut pass = super::fuzz::subject(&args.subject)?.instantiate();
+    let subject = super::fuzz::subject(&args.subject)?;
+    let mut pass = subject.instantiate();
     for mut case in files::read_cases(&args.file)? {
-        if !pass.run(&mut case.function, &mut Ledger::default(), &mut |_| true) {
+        if !pass.run(&mut case.function, &mut Ledger::dropping(subject.dropped), &mut |_| true) {
             render::warn(&format!(
                 "the pass was stopped, since it kept changing `{}`",
                 case.function.name

@@ -80,7 +80,7 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
         self.emit(opcode, Licences::empty(), &operands, ty);
     }
 
-    /// Appends an instruction that has the mode's licences as well as these.
+    /// Appends an instruction that has the mode's licences as well as these, give or take one.
     pub fn emit(
         &mut self,
         opcode: Opcode,
@@ -91,6 +91,11 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
         let result = self.function.declare(ty);
         let mut instruction = Instruction { result, opcode, licences, operands: operands.into() };
         instruction.licences |= self.function.default_licences(&instruction);
+        // Licences that differ between neighbours are where a rewrite can mix them up.
+        if opcode.is_float() && self.dice.one_in(16) {
+            instruction.licences ^=
+                self.dice.pick(&[Licences::NSZ, Licences::NSZ, Licences::NNAN, Licences::NINF]);
+        }
         self.function.blocks[self.block].instructions.push(instruction);
         operands.iter().for_each(|&operand| self.mark_used(operand));
         self.offer(result, opcode.output.base == Base::Float)
@@ -133,7 +138,7 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
 
     /// A parameter or an earlier value, most often a recent one of the right kind.
     pub fn value(&mut self, ty: Type, base: Base) -> Operand {
-        if base == Base::Bool && (ty.bits > 1 || self.dice.one_in(2)) {
+        if base == Base::Bool && !self.dice.one_in(if ty.bits > 1 { 8 } else { 2 }) {
             return self.comparison(ty);
         }
         let any_kind = self.dice.one_in(16);

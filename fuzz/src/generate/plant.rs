@@ -152,7 +152,22 @@ impl Builder<'_, '_, '_> {
         let ty = Type { bits, components: expr.components };
         let whole = match &expr.kind {
             Kind::Operation(operation) => {
-                let opcode = instance.opcode(expr, operation);
+                let mut opcode = instance.opcode(expr, operation);
+                if self.dice.one_in(MISS_ODDS) {
+                    let sizes = || {
+                        operation
+                            .operands
+                            .iter()
+                            .map(|operand| instance.bits(operand))
+                            .chain([bits])
+                    };
+                    let fits = |other: &Opcode| {
+                        other.slots().zip(sizes()).all(|(slot, bits)| slot.sizes().contains(bits))
+                    };
+                    opcode = self
+                        .dice
+                        .pick(&opcode.siblings().filter(fits).chain([opcode]).collect_vec());
+                }
                 let operands = opcode.inputs.iter().zip(&operation.operands);
                 let mut operands = operands
                     .map(|(slot, operand)| {
@@ -169,7 +184,12 @@ impl Builder<'_, '_, '_> {
                 }
                 let licences =
                     if self.dice.one_in(8) { Licences::empty() } else { operation.licences };
-                self.emit(opcode, licences, &operands, ty)
+                let result = self.emit(opcode, licences, &operands, ty);
+                if !std::ptr::eq(expr, &instance.rule.source) && self.dice.one_in(6) {
+                    // A second user, which a rewrite must leave in the right.
+                    self.emit(Opcode::mov(), Licences::empty(), &[result], ty);
+                }
+                result
             }
             _ if self.dice.one_in(MISS_ODDS) => {
                 return self.operand(Type { bits, components: width }, instance.rule.base_of(expr));

@@ -75,13 +75,19 @@ impl<'p> Pair<'p> {
         let (failures, compared) = compare(&source, &target, &mut self.interpreter.evaluator);
         let components: u64 =
             self.source.result_types().iter().map(|ty| u64::from(ty.components)).sum();
-        coverage.outputs += components * LANES as u64;
-        coverage.compared += compared;
 
         let suspects = failures.iter().fold(0, |all, (lanes, _)| all | lanes);
-        let lane = lanes_of(suspects)
-            .take(MAX_SUSPECTS)
-            .find(|&lane| self.fails_for_every_choice(lane, &target))?;
+        let mut unjudged = u64::from(suspects.count_ones());
+        let lane = lanes_of(suspects).take(MAX_SUSPECTS).find(|&lane| {
+            let fails = self.fails_for_every_choice(lane, &target);
+            unjudged -= u64::from(fails.is_some());
+            fails == Some(true)
+        });
+        coverage.outputs += components * LANES as u64;
+        coverage.compared +=
+            compared.saturating_sub(if lane.is_some() { 0 } else { unjudged * components });
+
+        let lane = lane?;
         failures
             .into_iter()
             .find(|(lanes, _)| lanes >> lane & 1 == 1)
@@ -142,7 +148,8 @@ impl<'p> Pair<'p> {
         [self.interpreter.run(self.source, self.inputs, Mask::MAX, Some(&mut follow)), target]
     }
 
-    fn fails_for_every_choice(&mut self, lane: usize, target: &Run) -> bool {
+    /// `None` if there are too many choices to tell.
+    fn fails_for_every_choice(&mut self, lane: usize, target: &Run) -> Option<bool> {
         // For each point with a real choice: the option taken, and how many there are.
         let mut path: Vec<(usize, usize)> = Vec::new();
         for _ in 0..MAX_SEQUENCES {
@@ -164,14 +171,14 @@ impl<'p> Pair<'p> {
             let source =
                 self.interpreter.run(self.source, self.inputs, 1 << lane, Some(&mut follow_path));
             if compare(&source, target, &mut self.interpreter.evaluator).0.is_empty() {
-                return false;
+                return Some(false);
             }
             while path.pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
             match path.last_mut() {
                 Some((taken, _)) => *taken += 1,
-                None => return true,
+                None => return Some(true),
             }
         }
-        false
+        None
     }
 }

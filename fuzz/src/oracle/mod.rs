@@ -83,24 +83,30 @@ impl Checker {
         if let Some(message) = problem {
             return Some(Fault { symptom: Symptom::Malformed(message), input: 0, evidence: None });
         }
-        if !stages.iter().any(has_choices) && stages.len() > 2 {
-            stages.drain(1..stages.len() - 1);
+        // Each step may be right although the ends differ: a NaN's bits can be lost in one sweep
+        // and fixed in the next. So comparing the ends can clear a pass, but not convict it.
+        let ends = [&case.function, &stages[stages.len() - 1]];
+        if stages.len() > 2
+            && !stages.iter().any(has_choices)
+            && self.compare(ends, &case.inputs).is_none()
+        {
+            return None;
         }
+        stages
+            .array_windows()
+            .find_map(|[before, after]| self.compare([before, after], &case.inputs))
+    }
 
-        case.inputs.chunks(LANES).enumerate().find_map(|(chunk, inputs)| {
+    fn compare(&mut self, [source, target]: [&Function; 2], inputs: &[Vec<u64>]) -> Option<Fault> {
+        inputs.chunks(LANES).enumerate().find_map(|(chunk, inputs)| {
             // A short block is repeated, which tries its inputs under different choices.
             let components = 0..inputs[0].len();
             let lanes: Vec<_> =
                 components.map(|i| Lanes::from_fn(|lane| inputs[lane % inputs.len()][i])).collect();
-            stages.windows(2).find_map(|pair| {
-                let mut pair = guided::Pair::new(&pair[0], &pair[1], &lanes, &mut self.interpreter);
-                let (lane, symptom) = pair.check(&mut self.coverage)?;
-                Some(Fault {
-                    symptom,
-                    input: chunk * LANES + lane % inputs.len(),
-                    evidence: Some(Box::new(pair.explain(lane))),
-                })
-            })
+            let mut pair = guided::Pair::new(source, target, &lanes, &mut self.interpreter);
+            let (lane, symptom) = pair.check(&mut self.coverage)?;
+            let input = chunk * LANES + lane % inputs.len();
+            Some(Fault { symptom, input, evidence: Some(Box::new(pair.explain(lane))) })
         })
     }
 
@@ -158,6 +164,12 @@ impl std::fmt::Display for Symptom {
 }
 
 impl Coverage {
+    /// Hands over the counts so far, and starts again from zero.
+    pub fn take(&mut self) -> Coverage {
+        let [outputs, compared] = [&mut self.outputs, &mut self.compared].map(std::mem::take);
+        Coverage { ledger: self.ledger.take(), outputs, compared }
+    }
+
     pub fn merge(&mut self, other: &Coverage) {
         self.ledger.merge(&other.ledger);
         self.outputs += other.outputs;

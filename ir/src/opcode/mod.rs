@@ -124,13 +124,29 @@ impl Opcode {
         Opcode::named(&format!("{self}{bits}")).filter(|member| member.family == Some(self))
     }
 
+    /// The opcodes that do the same to signed, unsigned or float operands: `umin` and `fmin` for `imin`.
+    pub fn siblings(self) -> impl Iterator<Item = Opcode> {
+        let named = SIBLING_PREFIXES
+            .into_iter()
+            .filter_map(move |prefix| Opcode::named(&format!("{prefix}{}", &self.name[1..])));
+        named.filter(move |other| other.is_sibling_of(&self))
+    }
+
     /// The sizes that the result can have.
     pub fn output_sizes(self) -> Sizes {
         self.output.sizes().iter().filter(|&bits| self.at_size(bits).is_some()).collect()
     }
 }
 
+const SIBLING_PREFIXES: [char; 3] = ['i', 'u', 'f'];
+
 impl Definition {
+    /// See [`Opcode::siblings`].
+    pub fn is_sibling_of(&self, other: &Definition) -> bool {
+        let [own, others] = [self, other].map(|opcode| opcode.name.strip_prefix(SIBLING_PREFIXES));
+        own.is_some() && own == others && self.name != other.name
+    }
+
     pub fn is_unsized(&self) -> bool {
         matches!(self.meaning, Meaning::Unsized)
     }

@@ -16,15 +16,25 @@ pub struct Reading {
     pub controls: Controls,
     /// Licences that every float instruction of the source has, beyond those written on it.
     pub granted: Licences,
-    /// Makes division by zero and domain errors undefined.
-    pub over_reals: bool,
+    pub over_reals: OverReals,
+}
+
+/// The sides on which division by zero and domain errors are undefined.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum OverReals {
+    #[default]
+    Neither,
+    Source,
+    Both,
 }
 
 pub struct Encoding<'r, 'g> {
     pub rule: &'r Rule,
     /// The rule's variables in order, then each `=0.0` of the source.
     pub inputs: Vec<Input<'g>>,
-    /// The guards and the conditions on constants, which a pass can evaluate.
+    /// For each [`crate::Control`], whether the mode is as the guards ask.
+    pub suits_mode: [bool; 2],
+    /// The other guards and the conditions on constants, which a pass can evaluate.
     pub decidable: Term<'g>,
     /// Those and every other condition.
     pub fires: Term<'g>,
@@ -70,30 +80,34 @@ impl<'r> Instance<'r> {
         let mut encoder = Encoder {
             instance: self,
             graph,
-            lowering: Lowering::new(graph, reading.controls).over_reals(reading.over_reals),
+            lowering: Lowering::new(graph, reading.controls),
             inputs: inputs.collect(),
             steps: Vec::new(),
             granted: Some(reading.granted),
             decidable: graph.boolean(true),
             assumed: graph.boolean(true),
+            suits_mode: [true; 2],
         };
 
         let width = rule.width.into();
+        encoder.lowering.over_reals = reading.over_reals != OverReals::Neither;
         let source = encoder.side(&rule.source, width);
         encoder.granted = None;
+        encoder.lowering.over_reals = reading.over_reals == OverReals::Both;
         let target = encoder.side(&rule.target, width);
         let results = source.result.iter().zip(&target.result);
         let agrees =
             results.map(|(&a, &b)| encoder.observe(a).matches(encoder.observe(b))).collect();
 
         let used = encoder.lowering.consulted;
-        let guards = rule.guards.iter().map(|guard| encoder.guard(guard, used));
-        let decidable = graph.all(guards) & encoder.decidable;
+        rule.guards.iter().for_each(|guard| encoder.guard(guard, used));
+        let Encoder { decidable, suits_mode, .. } = encoder;
         let consulted = encoder.lowering.consulted;
-        let fires = decidable & encoder.assumed;
+        let fires = decidable & encoder.assumed & graph.boolean(suits_mode == [true; 2]);
         Encoding {
             rule,
             inputs: encoder.inputs,
+            suits_mode,
             decidable,
             fires,
             source,
@@ -133,6 +147,7 @@ struct Encoder<'i, 'r, 'g> {
     granted: Option<Licences>,
     decidable: Term<'g>,
     assumed: Term<'g>,
+    suits_mode: [bool; 2],
 }
 
 impl<'r, 'g> Encoder<'_, 'r, 'g> {
@@ -240,18 +255,18 @@ impl<'r, 'g> Encoder<'_, 'r, 'g> {
         })
     }
 
-    fn guard(&mut self, guard: &'r Guard, used: Controls) -> Term<'g> {
+    fn guard(&mut self, guard: &'r Guard, used: Controls) {
         match *guard {
             Guard::Holds(ref test) => {
                 let test = self.operand(test, 1, Base::Bool)[0];
-                test.bits & !test.undefined
+                self.decidable = self.decidable & test.bits & !test.undefined;
             }
             Guard::Mode { control, on, format } => {
                 let is_meant =
                     |&f: &Format| format.map_or(used.is_on(control, f), |named| named == f);
-                let meant = Format::ALL.into_iter().filter(is_meant);
-                self.graph
-                    .all(meant.map(|f| self.graph.boolean(self.lowering.is_on(control, f) == on)))
+                for format in Format::ALL.into_iter().filter(is_meant) {
+                    self.suits_mode[control as usize] &= self.lowering.is_on(control, format) == on;
+                }
             }
         }
     }

@@ -17,6 +17,9 @@ pub(crate) fn infer(mut rule: Rule) -> Result<Rule, Error> {
     inference.visit(&mut rule.source, width, Base::Uint)?;
     let source_classes = inference.classes.len();
 
+    let is_free = |&class: &usize| inference.root(class) == class && inference.is_free(class);
+    let free: Vec<usize> = (0..source_classes).filter(is_free).collect();
+
     inference.in_source = false;
     inference.visit(&mut rule.target, width, Base::Uint)?;
     inference.unify(&rule.target, rule.source.size)?;
@@ -28,6 +31,8 @@ pub(crate) fn infer(mut rule: Rule) -> Result<Rule, Error> {
             roots.push(test);
         }
     }
+
+    inference.check_still_free(&free, roots[0], &roots[1..])?;
 
     let mut kept = Vec::new();
     for root in roots {
@@ -63,6 +68,41 @@ impl Inference {
             class = self.classes[class].parent;
         }
         class
+    }
+
+    fn is_free(&self, class: usize) -> bool {
+        self.classes[self.root(class)].legal.iter().count() > 1
+    }
+
+    /// A rule stands for every size that its source leaves free. If the replacement or a guard fits
+    /// only one, or needs two to be equal, a proof would cover less than the rule seems to say.
+    fn check_still_free(
+        &self,
+        free: &[usize],
+        source: &Expr,
+        others: &[&mut Expr],
+    ) -> Result<(), Error> {
+        let written =
+            others.iter().flat_map(|root| root.walk()).filter(|expr| expr.written_size.is_some());
+        let written: Vec<usize> = written.map(|expr| self.root(expr.size)).collect();
+        let is_narrowed = |&&class: &&usize| {
+            (self.root(class) != class || !self.is_free(class))
+                && !written.contains(&self.root(class))
+        };
+        let Some(&class) = free.iter().find(is_narrowed) else {
+            return Ok(());
+        };
+        let needs = match self.is_free(class) {
+            true => "it to equal another".into(),
+            false => format!("it to be {}", self.classes[self.root(class)].legal),
+        };
+        let span = &source.walk().find(|expr| expr.size == class).unwrap_or(source).span;
+        Err(Error::new(
+            span,
+            format!(
+                "the size of this is free, but the rest of the rule needs {needs}; write it in the source"
+            ),
+        ))
     }
 
     fn restrict(&mut self, expr: &Expr, needed: Sizes) -> Result<(), Error> {
@@ -172,7 +212,7 @@ impl Inference {
         kept: &mut Vec<usize>,
     ) -> Result<(), Error> {
         let root = self.root(expr.size);
-        if root >= source_classes && self.classes[root].legal.iter().count() > 1 {
+        if root >= source_classes && self.is_free(root) {
             let message =
                 "the size of this does not follow from the source; write one, as in `:32`";
             return Err(Error::new(&expr.span, message));

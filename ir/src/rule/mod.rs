@@ -4,7 +4,7 @@ mod encode;
 mod infer;
 mod print;
 
-pub use encode::{Encoding, Input, Reading, Side};
+pub use encode::{Encoding, Input, OverReals, Reading, Side};
 pub(crate) use infer::infer;
 
 use crate::bits::Sizes;
@@ -263,7 +263,11 @@ impl Expr {
         else {
             return skipped;
         };
-        let Some(unnarrowed) = inner.opcode.unnarrowed.filter(|_| converts) else {
+        // `i2imp` narrows signed and unsigned integers alike.
+        let (made, read) = (inner.opcode.output.base, outer.inputs[0].base);
+        let reads_as_made = made == read
+            || (inner.opcode.inputs[0].base, made, read) == (Base::Int, Base::Int, Base::Uint);
+        let Some(unnarrowed) = inner.opcode.unnarrowed.filter(|_| converts && reads_as_made) else {
             return skipped;
         };
         // A conversion from 32 bits to 32 bits is no instruction at all, so it does not flush.

@@ -12,9 +12,10 @@ use crate::program::{
 use crate::{Function, Licences, Mode};
 use rustc_hash::FxHashMap;
 
-const DIRECTIVES: [&str; 6] = ["format", "function", "input", "pass", "rule", "origin"];
+const DIRECTIVES: [&str; 7] =
+    ["format", "function", "input", "pass", "drop-guard", "rule", "origin"];
 
-/// Reads a file of well-formed functions, each followed by its `input`, `pass`, `rule` and `origin` lines.
+/// Reads a file of well-formed functions, each followed by the lines that make it a [`Case`].
 pub fn parse_cases(text: &str) -> Result<Vec<Case>, Vec<Error>> {
     let mut cursor = Cursor::new(text);
     let (mut cases, mut errors) = (Vec::new(), Vec::new());
@@ -62,6 +63,9 @@ fn directive(cursor: &mut Cursor, cases: &mut Vec<Case>) -> Result<(), Vec<Error
         ("function", _) => cases.push(FunctionReader::read(cursor)?.into()),
         ("input", Some(case)) => case.inputs.push(input(cursor, &case.function)?),
         ("pass", Some(case)) => case.pass = Some(cursor.word("a pass's name")?.text.into()),
+        ("drop-guard", Some(case)) => {
+            case.dropped_guard = Some(cursor.word("a guard's name")?.text.into())
+        }
         ("rule", Some(case)) => case.rules.push(RuleReader::default().rule(cursor)?),
         ("origin", Some(case)) => case.origin = Some(cursor.name("text in quotes")?),
         (word, _) if DIRECTIVES.contains(&word) => {

@@ -1,14 +1,17 @@
 //! Matches a rule's source against an instruction, and establishes the rule's conditions.
+//!
+//! A match may miss one guard. Only then is that guard what stands in the way, and the ledger
+//! counts it as refusing.
 
 use super::facts::{self, Facts};
+use super::guards;
+use super::preconditions::Preconditions;
 use crate::definitions::Definitions;
-use foldproof_interp::{Kernel, Machine};
+use crate::{Guard, Ledger};
 use foldproof_ir::condition::Meaning;
 use foldproof_ir::program::{BlockId, Instruction, Operand, Value};
-use foldproof_ir::rule::{Expr, Instance, Kind, Operation, Reading};
-use foldproof_ir::term::Graph;
-use foldproof_ir::{Base, Controls, Function, Licences, Rule};
-use rustc_hash::FxHashMap;
+use foldproof_ir::rule::{Expr, Kind, Operation};
+use foldproof_ir::{Base, Function, Licences, Rule};
 use smallvec::{SmallVec, smallvec};
 use std::cell::OnceCell;
 
@@ -19,19 +22,19 @@ pub struct Match {
     pub bindings: SmallVec<[Option<Operand>; 4]>,
     /// The matched instructions other than the root.
     pub interior: SmallVec<[Value; 4]>,
+    missed: Option<&'static Guard>,
 }
 
-/// An expression that has yet to be matched against an operand.
-#[derive(Clone, Copy)]
-struct Goal<'r> {
-    expr: &'r Expr,
-    operand: Operand,
-    /// How many components its user reads, and as what.
-    width: u8,
-    base: Base,
+impl Match {
+    /// Notes whether a guard is met, and gives up at the second guard that is not.
+    fn guard(&mut self, guard: &'static Guard, is_met: bool) -> Option<()> {
+        require(is_met || *self.missed.get_or_insert(guard) == guard)
+    }
 }
 
-type Goals<'r> = SmallVec<[Goal<'r>; 6]>;
+fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}
 
 /// What is known about the function being swept.
 pub struct Context<'f> {
@@ -52,89 +55,84 @@ impl<'f> Context<'f> {
     fn facts(&self, operand: Operand) -> Facts {
         Facts::of(operand, self.facts.get_or_init(|| facts::analyse(self.definitions.function)))
     }
+}
 
-    /// `index` identifies the rule to `preconditions`.
-    pub fn find(
-        &self,
-        index: usize,
-        rule: &Rule,
-        root: &Instruction,
-        preconditions: &mut Preconditions,
-    ) -> Option<Match> {
-        let (block, _) = self.definitions.get(root.result)?;
-        let width = self.definitions.function.ty(root.result).components;
+/// An expression that has yet to be matched against an operand.
+#[derive(Clone, Copy)]
+struct Goal<'r> {
+    expr: &'r Expr,
+    operand: Operand,
+    /// How many components its user reads, and as what.
+    width: u8,
+    base: Base,
+}
+
+type Goals<'r> = SmallVec<[Goal<'r>; 6]>;
+
+/// One rule against one instruction.
+pub struct Search<'s, 'f> {
+    pub context: &'s Context<'f>,
+    /// Identifies the rule to `preconditions`.
+    pub index: usize,
+    pub rule: &'s Rule,
+    pub root: Value,
+    pub block: BlockId,
+    pub preconditions: &'s mut Preconditions,
+    pub ledger: &'s mut Ledger,
+}
+
+impl<'s> Search<'s, '_> {
+    pub fn find(mut self) -> Option<Match> {
+        let (rule, width) = (self.rule, self.context.definitions.function.ty(self.root).components);
+        require(width == rule.width)?;
         let goal = Goal {
             expr: &rule.source,
-            operand: Operand::Value(root.result),
+            operand: Operand::Value(self.root),
             width,
             base: Base::Uint,
         };
         let (sizes, bindings) =
             (smallvec![0; rule.sizes.len()], smallvec![None; rule.variables.len()]);
-        let mut search =
-            Search { context: self, index, rule, root: root.result, block, preconditions };
-        (width == rule.width).then(|| {
-            search.solve(smallvec![goal], Match { sizes, bindings, interior: smallvec![] })
-        })?
+        self.solve(smallvec![goal], Match { sizes, bindings, interior: smallvec![], missed: None })
     }
-}
 
-struct Search<'s, 'f> {
-    context: &'s Context<'f>,
-    index: usize,
-    rule: &'s Rule,
-    root: Value,
-    block: BlockId,
-    preconditions: &'s mut Preconditions,
-}
-
-impl<'s> Search<'s, '_> {
     fn solve(&mut self, mut goals: Goals<'s>, mut found: Match) -> Option<Match> {
-        while let Some(goal) = goals.pop() {
-            let bits = self.context.definitions.function.operand_type(goal.operand).bits;
-            let size = &mut found.sizes[goal.expr.size];
-            require(self.rule.sizes[goal.expr.size].contains(bits) && [0, bits].contains(size))?;
-            *size = bits;
-            require(
-                goal.base != Base::Bool || bits == 1 || self.context.facts(goal.operand).is_boolean,
+        let (context, definitions) = (self.context, &self.context.definitions);
+        while let Some(goal @ Goal { expr, operand, width, base }) = goals.pop() {
+            let bits = definitions.function.operand_type(operand).bits;
+            let size = std::mem::replace(&mut found.sizes[expr.size], bits);
+            require(self.rule.sizes[expr.size].contains(bits) && [0, bits].contains(&size))?;
+            found.guard(
+                guards::IS_BOOLEAN,
+                base != Base::Bool || bits == 1 || context.facts(operand).is_boolean,
             )?;
 
-            match &goal.expr.kind {
+            match &expr.kind {
                 Kind::Literal(literal) => {
-                    let constant =
-                        |component| self.context.definitions.constant(goal.operand, component);
+                    let mut constants = (0..width.into()).map(|i| definitions.constant(operand, i));
                     require(
-                        (0..goal.width.into())
-                            .all(|i| constant(i).is_some_and(|value| literal.matches(value, bits))),
+                        constants
+                            .all(|value| value.is_some_and(|value| literal.matches(value, bits))),
                     )?;
                 }
-                Kind::Variable { index, .. } => {
-                    let operand = self.bind(goal, *index)?;
-                    require(*found.bindings[*index].get_or_insert(operand) == operand)?;
-                }
+                Kind::Variable { index, .. } => self.bind(goal, *index, &mut found)?,
                 Kind::Operation(operation) => {
-                    let instruction = self.instruction(goal, operation)?;
-                    found
-                        .interior
-                        .extend((instruction.result != self.root).then_some(instruction.result));
+                    let instruction = self.instruction(goal, operation, &mut found)?;
                     let first = goals.len();
-                    let operands = operation
-                        .operands
-                        .iter()
-                        .zip(&instruction.operands)
-                        .zip(&instruction.opcode.inputs);
-                    goals.extend(operands.map(|((expr, &operand), slot)| Goal {
-                        expr,
-                        operand,
-                        width: slot.components.unwrap_or(goal.expr.components),
-                        base: slot.base,
-                    }));
+                    for (index, slot) in instruction.opcode.inputs.iter().enumerate() {
+                        let (operand, width) = (
+                            instruction.operands[index],
+                            slot.components.unwrap_or(expr.components),
+                        );
+                        let base = operation.opcode.inputs[index].base;
+                        goals.push(Goal { expr: &operation.operands[index], operand, width, base });
+                    }
                     if instruction.opcode.commutative {
                         if let Some(found) = self.solve(goals.clone(), found.clone()) {
                             return Some(found);
                         }
-                        (goals[first].operand, goals[first + 1].operand) =
-                            (goals[first + 1].operand, goals[first].operand);
+                        goals[first].operand = instruction.operands[1];
+                        goals[first + 1].operand = instruction.operands[0];
                     }
                 }
             }
@@ -142,27 +140,44 @@ impl<'s> Search<'s, '_> {
         self.finish(found)
     }
 
-    fn instruction(&self, goal: Goal, operation: &Operation) -> Option<&'s Instruction> {
-        let Goal { expr, operand, width, .. } = goal;
+    fn instruction(
+        &self,
+        goal: Goal,
+        operation: &Operation,
+        found: &mut Match,
+    ) -> Option<&'s Instruction> {
+        let (Goal { expr, operand, width, .. }, function) =
+            (goal, self.context.definitions.function);
         let (_, instruction) = self.context.definitions.get(operand.value()?)?;
-        let opcode = instruction.opcode;
-        require(opcode == operation.opcode || opcode.family == Some(operation.opcode))?;
-        require(instruction.licences.contains(operation.licences))?;
+        let Instruction { opcode, result, licences, .. } = *instruction;
+        let opcode = opcode.family.filter(|_| operation.opcode.is_unsized()).unwrap_or(opcode);
+        if opcode != operation.opcode {
+            require(opcode.is_sibling_of(&operation.opcode))?;
+            let crosses_domains = opcode.inputs[0].base == Base::Float
+                || operation.opcode.inputs[0].base == Base::Float;
+            found.guard(
+                if crosses_domains { guards::SAME_DOMAIN } else { guards::SIGNED_ONLY },
+                false,
+            )?;
+        }
 
-        let function = self.context.definitions.function;
-        require(function.ty(instruction.result).components == expr.components)?;
-        let whole = Operand::Value(instruction.result);
-        require((0..width.into()).all(|i| {
-            function.component(operand, i) == function.component(whole, expr.component(i))
-        }))?;
+        require(function.ty(result).components == expr.components)?;
+        let wanted = |index| function.component(Operand::Value(result), expr.component(index));
+        require(
+            (0..width.into()).all(|index| function.component(operand, index) == wanted(index)),
+        )?;
+
+        found.guard(guards::HAS_LICENCES, licences.contains(operation.licences))?;
         let needs_one_use =
             expr.conditions.iter().any(|condition| matches!(condition.meaning, Meaning::UsedOnce));
-        require(!needs_one_use || self.context.uses[instruction.result.index()] == 1)?;
+        found
+            .guard(guards::SINGLE_USE, !needs_one_use || self.context.uses[result.index()] == 1)?;
+        found.interior.extend((result != self.root).then_some(result));
         Some(instruction)
     }
 
-    /// What a variable stands for, given one occurrence.
-    fn bind(&self, goal: Goal, index: usize) -> Option<Operand> {
+    /// Matches one occurrence of a variable.
+    fn bind(&self, goal: Goal, index: usize, found: &mut Match) -> Option<()> {
         let Goal { expr, operand, width, base } = goal;
         let (variable, definitions) = (&self.rule.variables[index], &self.context.definitions);
         let whole = match operand {
@@ -178,16 +193,21 @@ impl<'s> Search<'s, '_> {
         let is_constant =
             (0..variable.components.into()).all(|i| definitions.constant(whole, i).is_some());
         require(is_constant || !variable.constant)?;
-        let holds = expr.conditions.iter().all(|condition| match condition.meaning {
-            Meaning::NotConstant => !is_constant,
+        let bound = *found.bindings[index].get_or_insert(whole);
+        found.guard(guards::SAME_OPERAND, bound == whole)?;
+
+        let facts = || self.context.facts(operand);
+        expr.conditions.iter().try_for_each(|condition| match condition.meaning {
+            Meaning::NotConstant => require(!is_constant),
             Meaning::Range(range) if !variable.constant => {
-                range.contains(self.context.facts(operand).range(base))
+                found.guard(guards::IN_RANGE, range.contains(facts().range(base)))
             }
-            Meaning::Boolean if !variable.constant => self.context.facts(operand).is_boolean,
+            Meaning::Boolean if !variable.constant => {
+                found.guard(guards::IS_BOOLEAN, facts().is_boolean)
+            }
             // The rest say nothing about values, or are about constants and so are preconditions.
-            _ => true,
-        });
-        holds.then_some(whole)
+            _ => Some(()),
+        })
     }
 
     fn finish(&mut self, mut found: Match) -> Option<Match> {
@@ -204,21 +224,24 @@ impl<'s> Search<'s, '_> {
             context.uses[value.index()] == 1
                 && context.definitions.get(value).is_some_and(|(block, _)| block == self.block)
         };
-        require(!picks_inner_sign || found.interior.iter().all(is_private))?;
+        found.guard(
+            guards::PRIVATE_ZERO,
+            !picks_inner_sign || found.interior.iter().all(is_private),
+        )?;
 
         // Proofs take variables to be defined. That is harmless where the source is undefined with them.
         let is_safe = |(index, binding): (usize, &Option<Operand>)| {
             is_strict_in(&rule.source, index, rule.variables[index].components)
                 || binding.is_some_and(|operand| context.facts(operand).is_defined)
         };
-        require(found.bindings.iter().enumerate().all(is_safe))?;
-        require(self.preconditions.hold(self.index, rule, &found, &context.definitions)?)?;
-        Some(found)
-    }
-}
+        found.guard(guards::DEFINED_OPERAND, found.bindings.iter().enumerate().all(is_safe))?;
 
-fn require(condition: bool) -> Option<()> {
-    condition.then_some(())
+        let met = self.preconditions.evaluate(self.index, rule, &found, &context.definitions)?;
+        found.guard(guards::CONSTANT_CONDITIONS, met.constants)?;
+        found.guard(guards::NO_FLUSH, met.denormals)?;
+        found.guard(guards::SAME_ROUNDING, met.rounding)?;
+        found.missed.is_none_or(|guard| self.ledger.allows(guard, false)).then_some(found)
+    }
 }
 
 /// Whether the expression is undefined whenever any component of the variable is.
@@ -231,52 +254,4 @@ fn is_strict_in(expr: &Expr, variable: usize, components: u8) -> bool {
             && (expr.components == 1 || opcode.inputs[index].components.is_some());
         !opcode.passes_on(index) && reads_all && is_strict_in(operand, variable, components)
     })
-}
-
-/// Evaluates rules' guards and conditions on constants, through the terms that the prover assumes.
-#[derive(Default)]
-pub struct Preconditions {
-    machine: Machine,
-    kernels: FxHashMap<(usize, SmallVec<[u8; 8]>, Controls), Kernel>,
-}
-
-impl Preconditions {
-    /// `None` if a guard reads something that is not a constant.
-    fn hold(
-        &mut self,
-        index: usize,
-        rule: &Rule,
-        found: &Match,
-        definitions: &Definitions,
-    ) -> Option<bool> {
-        if rule.guards.is_empty() && !rule.variables.iter().any(|variable| variable.constant) {
-            return Some(true);
-        }
-        let controls = definitions.function.mode.controls;
-        let kernel =
-            self.kernels.entry((index, found.sizes.clone(), controls)).or_insert_with(|| {
-                let (graph, instance) =
-                    (Graph::default(), Instance { rule, sizes: found.sizes.to_vec() });
-                let encoding = instance.encode(&graph, Reading { controls, ..Reading::default() });
-                let variables = encoding
-                    .inputs
-                    .iter()
-                    .take(rule.variables.len())
-                    .flat_map(|input| input.components.clone());
-                Kernel::compile(&variables.collect::<Vec<_>>(), &[encoding.decidable], 1)
-            });
-        let mut frame = self.machine.start(kernel);
-        let components = rule.variables.iter().enumerate();
-        let components = components
-            .flat_map(|(index, variable)| (0..variable.components.into()).map(move |i| (index, i)));
-        for (input, (index, component)) in components.enumerate() {
-            let constant = definitions.constant(found.bindings[index]?, component);
-            frame.fill(
-                input,
-                if rule.guard_reads(index) { constant? } else { constant.unwrap_or(0) },
-            );
-        }
-        frame.run();
-        Some(frame.first_set(0).is_some())
-    }
 }

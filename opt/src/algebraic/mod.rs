@@ -1,22 +1,25 @@
 //! The algebraic pass: constant folding, and the same rules that the prover proves.
 
 mod facts;
+mod guards;
 mod matcher;
+mod preconditions;
 mod replace;
 
 use crate::definitions::Definitions;
-use crate::{Ledger, Pass, cleanup};
+use crate::{Guard, Ledger, Pass, cleanup};
 use foldproof_interp::{Evaluator, Lanes, Operation};
 use foldproof_ir::condition::Meaning;
-use foldproof_ir::program::{Flow, Instruction, Operand};
+use foldproof_ir::program::{BlockId, Flow, Instruction, Operand};
 use foldproof_ir::{Function, Licences, Opcode, Rule};
-use matcher::{Context, Preconditions};
+use matcher::{Context, Match, Search};
+use preconditions::Preconditions;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 pub struct Algebraic {
     rules: Arc<[Rule]>,
-    /// The indices of the usable rules, in order, by the opcode at their root.
+    /// The indices of the usable rules, in order, by the opcodes that their root fits or nearly does.
     by_root: FxHashMap<Opcode, Vec<usize>>,
     evaluator: Evaluator,
     preconditions: Preconditions,
@@ -34,8 +37,15 @@ pub fn obstacle(rule: &Rule) -> Option<String> {
     let mut names = unknowable
         .map(|condition| condition.name)
         .chain(rule.unread_conditions.iter().map(String::as_str));
-    let inexact = rule.is_inexact().then(|| "it is inexact".into());
-    inexact.or_else(|| names.next().map(|name| format!("the pass cannot establish `{name}`")))
+    if rule.is_inexact() {
+        Some("it is inexact".into())
+    } else if !rule.source.swizzle.is_empty()
+        || rule.source.walk().any(|expr| expr.swizzle.len() > 1)
+    {
+        Some("no instruction has the swizzle that it looks for".into())
+    } else {
+        names.next().map(|name| format!("the pass cannot establish `{name}`"))
+    }
 }
 
 impl Algebraic {
@@ -43,7 +53,10 @@ impl Algebraic {
         let mut by_root: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| obstacle(rule).is_none()) {
             let root = rule.source.operation().expect("a rule's source is an operation").opcode;
-            for opcode in root.output_sizes().iter().filter_map(|bits| root.at_size(bits)) {
+            let roots = root.siblings().chain([root]);
+            for opcode in roots.flat_map(|root| {
+                root.output_sizes().iter().filter_map(move |bits| root.at_size(bits))
+            }) {
                 let indices = by_root.entry(opcode).or_default();
                 indices.extend((indices.last() != Some(&index)).then_some(index));
             }
@@ -57,7 +70,12 @@ impl Algebraic {
     }
 
     /// The constant that a scalar instruction on constants gives, if it is defined and known.
-    fn fold(&mut self, instruction: &Instruction, definitions: &Definitions) -> Option<Operand> {
+    fn fold(
+        &mut self,
+        instruction: &Instruction,
+        definitions: &Definitions,
+        ledger: &mut Ledger,
+    ) -> Option<Operand> {
         let ty = definitions.function.ty(instruction.result);
         if ty.components > 1 || instruction.copied().is_some() {
             return None;
@@ -76,8 +94,26 @@ impl Algebraic {
             &mut results,
         );
         let result = &results[0];
-        (result.undefined | result.opaque == 0)
-            .then_some(Operand::Constant { value: result.bits[0], bits: ty.bits })
+        let is_known = ledger.allows(guards::KNOWN_BITS, result.undefined | result.opaque == 0);
+        is_known.then_some(Operand::Constant { value: result.bits[0], bits: ty.bits })
+    }
+
+    /// The first rule that applies to an instruction.
+    fn find(
+        &mut self,
+        context: &Context,
+        block: BlockId,
+        instruction: &Instruction,
+        ledger: &mut Ledger,
+    ) -> Option<(usize, Match)> {
+        let (root, preconditions) = (instruction.result, &mut self.preconditions);
+        self.by_root.get(&instruction.opcode)?.iter().find_map(|&index| {
+            let rule = &self.rules[index];
+            Some((
+                index,
+                Search { context, index, rule, root, block, preconditions, ledger }.find()?,
+            ))
+        })
     }
 }
 
@@ -85,6 +121,10 @@ impl Pass for Algebraic {
     /// The rules in order, then constant folding.
     fn rewrites(&self) -> Vec<String> {
         self.rules.iter().map(Rule::label).chain(["constant folding".into()]).collect()
+    }
+
+    fn guards(&self) -> &'static [&'static Guard] {
+        guards::ALL
     }
 
     fn sweep(&mut self, function: &mut Function, ledger: &mut Ledger) -> bool {
@@ -96,21 +136,10 @@ impl Pass for Algebraic {
         for block in Flow::of(&before).order {
             let mut instructions = Vec::with_capacity(before.blocks[block].instructions.len());
             for instruction in &before.blocks[block].instructions {
-                if let Some(constant) = self.fold(instruction, &context.definitions) {
+                if let Some(constant) = self.fold(instruction, &context.definitions, ledger) {
                     ledger.fire(rules.len());
                     instructions.push(Instruction::copy(instruction.result, constant));
-                } else if let Some((index, found)) =
-                    self.by_root.get(&instruction.opcode).into_iter().flatten().find_map(|&index| {
-                        Some((
-                            index,
-                            context.find(
-                                index,
-                                &rules[index],
-                                instruction,
-                                &mut self.preconditions,
-                            )?,
-                        ))
-                    })
+                } else if let Some((index, found)) = self.find(&context, block, instruction, ledger)
                 {
                     ledger.fire(index);
                     found.interior.iter().for_each(|value| absorbed[value.index()] = true);
@@ -131,10 +160,12 @@ impl Pass for Algebraic {
             function.blocks[block].instructions = instructions;
         }
 
-        // A replacement stands for the strict result of what it absorbed. Other users of that must
-        // see the same zero, so it loses its choice.
+        // A replacement stands for the strict result of what it absorbed. Any other user, however
+        // indirect, must see the same zero, so it loses its choice.
         for instruction in function.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
-            if absorbed.get(instruction.result.index()) == Some(&true) {
+            let is_absorbed = absorbed.get(instruction.result.index()) == Some(&true);
+            let is_strict = !instruction.licences.contains(Licences::NSZ);
+            if !ledger.allows(guards::PIN_ABSORBED_ZERO, !is_absorbed || is_strict) {
                 instruction.licences -= Licences::NSZ;
             }
         }

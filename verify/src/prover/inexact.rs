@@ -7,14 +7,14 @@ use crate::search::{Answer, Effort};
 use crate::smt::{self, Strategy};
 use crate::verdict::{Doubt, Verdict};
 use foldproof_ir::Licences;
-use foldproof_ir::rule::Reading;
+use foldproof_ir::rule::{OverReals, Reading};
 use foldproof_ir::term::Graph;
 use itertools::Itertools;
 use std::time::Instant;
 
 impl Attempt<'_> {
     pub(super) fn inexact(&mut self, tasks: &[Task]) -> Verdict {
-        let over_reals = Reading { over_reals: true, ..Reading::default() };
+        let over_reals = Reading { over_reals: OverReals::Both, ..Reading::default() };
         let open =
             tasks.iter().filter_map(|task| Some((task, self.doubt_over_reals(task, over_reals)?)));
         let open = open.collect_vec();
@@ -33,7 +33,9 @@ impl Attempt<'_> {
         }
         let fails_over_reals = open.iter().any(|(_, doubt)| *doubt == Doubt::NoExactWitness);
         let effort = if fails_over_reals { Effort::Full } else { Effort::Tests };
-        match self.check(tasks, over_reals, Standard::ExactArithmetic, effort) {
+        // The target is judged by what it really computes, which may be right despite a division by zero.
+        let reading = Reading { over_reals: OverReals::Source, ..over_reals };
+        match self.check(tasks, reading, Standard::ExactArithmetic, effort) {
             refuted @ Verdict::Refuted(_) => refuted,
             _ => self.unknown(open).expect("some size is open"),
         }
@@ -48,20 +50,23 @@ impl Attempt<'_> {
         modes.iter().find_map(|&controls| {
             let graph = Graph::default();
             let encoding = task.instance.encode(&graph, Reading { controls, ..reading });
-            let (fires, script) = match (
-                smt::over_reals(encoding.fires),
+            let (applies, script) = match (
+                smt::over_reals(encoding.applies()),
                 smt::over_reals(differs_as_numbers(&encoding)),
             ) {
-                (Ok(fires), Ok(script)) => (fires, script),
+                (Ok(applies), Ok(script)) => (applies, script),
                 (Err(lacking), _) | (_, Err(lacking)) => {
                     return Some(Doubt::NoRealMeaning(lacking));
                 }
             };
-            let is_constant = encoding.fires.value().is_some();
+            let is_constant = encoding.applies().value().is_some();
             if !is_constant
-                && matches!(fires.solve(Strategy::Default, deadline, proofs), Answer::Unsatisfiable)
+                && matches!(
+                    applies.solve(Strategy::Default, deadline, proofs),
+                    Answer::Unsatisfiable
+                )
             {
-                return Some(Doubt::NoRealMeaning("a number that meets the conditions".into()));
+                return Some(Doubt::NoRealMeaning("an input to which the rule applies".into()));
             }
             self.record("real", &task.instance, controls, || script.text.clone());
             match script.solve(Strategy::Default, deadline, proofs) {

@@ -1,0 +1,79 @@
+//! The one way in which passes report their rewrites and test their guards.
+
+use rustc_hash::FxHashMap;
+
+/// A reason for which a pass declines a rewrite that otherwise fits.
+#[derive(Debug, PartialEq)]
+pub struct Guard {
+    pub name: &'static str,
+    /// Whether the pass gives wrong results without it.
+    pub changes_values: bool,
+    /// What the guard demands.
+    pub demands: &'static str,
+}
+
+/// What a pass has done and declined to do.
+#[derive(Clone, Default, Debug)]
+pub struct Ledger {
+    dropped: Option<&'static Guard>,
+    fired: Vec<u64>,
+    refused: FxHashMap<&'static str, u64>,
+}
+
+impl Ledger {
+    /// An empty ledger under which one guard never refuses, to see whether a fuzzer notices.
+    pub fn dropping(dropped: Option<&'static Guard>) -> Ledger {
+        Ledger { dropped, ..Ledger::default() }
+    }
+
+    /// Hands over the counts so far, and starts again from zero.
+    pub fn take(&mut self) -> Ledger {
+        std::mem::replace(self, Ledger::dropping(self.dropped))
+    }
+
+    /// Whether a rewrite may go ahead, given whether the guard's demand is met.
+    pub fn allows(&mut self, guard: &'static Guard, is_met: bool) -> bool {
+        let allows = is_met || self.dropped == Some(guard);
+        if !allows {
+            *self.refused.entry(guard.name).or_default() += 1;
+        }
+        allows
+    }
+
+    pub fn fire(&mut self, rewrite: usize) {
+        self.add(rewrite, 1);
+    }
+
+    pub fn fired(&self, rewrite: usize) -> u64 {
+        self.fired.get(rewrite).copied().unwrap_or(0)
+    }
+
+    pub fn refused(&self, guard: &Guard) -> u64 {
+        self.refused.get(guard.name).copied().unwrap_or(0)
+    }
+
+    pub fn merge(&mut self, other: &Ledger) {
+        other.fired.iter().enumerate().for_each(|(rewrite, &count)| self.add(rewrite, count));
+        other
+            .refused
+            .iter()
+            .for_each(|(name, count)| *self.refused.entry(name).or_default() += count);
+    }
+
+    fn add(&mut self, rewrite: usize, count: u64) {
+        if self.fired.len() <= rewrite {
+            self.fired.resize(rewrite + 1, 0);
+        }
+        self.fired[rewrite] += count;
+    }
+}
+
+/// Declares a pass's guards as constants, and `ALL` as their list.
+macro_rules! guards {
+    ($($constant:ident = $name:literal, changes_values: $changes:literal, $demands:literal;)*) => {
+        $(pub const $constant: &$crate::Guard = &$crate::Guard { name: $name, changes_values: $changes, demands: $demands };)*
+        pub const ALL: &[&$crate::Guard] = &[$($constant),*];
+    };
+}
+
+pub(crate) use guards;
