@@ -1,8 +1,8 @@
 //! Provides the pinned Z3 library.
 //!
-//! pip fetches and checks the Z3 project's wheel, so the user's mirror and proxy settings apply. The
-//! library is kept in the user's data directory, where an installed binary can still find it after
-//! the build directory is gone.
+//! pip fetches and checks the Z3 project's wheel, so the user's mirror and proxy settings apply.
+//! The library is kept in the user's data directory, where an installed binary can still find it
+//! after the build directory is gone.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};

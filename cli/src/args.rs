@@ -60,7 +60,8 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Prove {
-    /// .rules files, Mesa rule files, or directories such as a Mesa checkout; default: the built-in rules
+    /// .rules files, Mesa rule files, or directories such as a Mesa checkout; default: the built-in
+    /// rules
     #[arg(value_name = "PATH[:LINE]")]
     pub paths: Vec<PathBuf>,
     /// A rule in .rules syntax, or a tuple pasted from Mesa
@@ -133,7 +134,8 @@ pub struct Gen {
     #[arg(long, value_name = "N", default_value = "1")]
     pub programs: NonZeroU64,
     /// About how many instructions each program has
-    #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    #[arg(long, value_name = "N", default_value_t = 30)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=100_000))]
     pub instructions: u32,
     /// How many inputs to print with each program
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -161,7 +163,8 @@ pub struct Run {
 
 #[derive(Args)]
 pub struct Eval {
-    /// Lines of opcode, size, mode, sources and result, separated by tabs; may be .gz, or - for standard input
+    /// Lines of opcode, size, mode, sources and result, separated by tabs; may be .gz, or - for
+    /// standard input
     pub file: PathBuf,
     #[command(flatten)]
     pub output: Output,

@@ -46,7 +46,8 @@ pub fn read_cases(path: &Path) -> Result<Vec<Case>> {
     parse_cases(&path.display().to_string(), &read_text(path)?)
 }
 
-/// Saves text under a name that no other text has, and returns the path. The file appears whole or not at all.
+/// Saves text under a name that no other text has, and returns the path. The file appears whole or
+/// not at all.
 pub fn save_new(directory: &Path, stem: &str, text: &str) -> Result<PathBuf> {
     let save = || {
         std::fs::create_dir_all(directory)?;

@@ -29,7 +29,8 @@ pub const RULE_FILES: &[File] = files![
     "rules/packing.rules",
 ];
 
-/// Programs with inputs, on which their pass must be right. Each case is a trap for one of its guards.
+/// Programs with inputs, on which their pass must be right. Each case is a trap for one of its
+/// guards.
 pub const PROGRAM_FILES: &[File] = files![
     "programs/lighting.ssa",
     "programs/loop.ssa",

@@ -1,4 +1,5 @@
-//! Fuzzes passes: generates programs, runs them before and after a pass, and reduces any difference.
+//! Fuzzes passes: generates programs, runs them before and after a pass, and reduces any
+//! difference.
 
 mod campaign;
 mod generate;

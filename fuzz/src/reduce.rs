@@ -94,7 +94,8 @@ impl Reducer<'_> {
         progress
     }
 
-    /// Replaces a value by one of its operands, or by a parameter or constant that it was seen to equal.
+    /// Replaces a value by one of its operands, or by a parameter or constant that it was seen to
+    /// equal.
     fn instructions(&mut self) -> bool {
         let mut progress = false;
         let values: Vec<_> =

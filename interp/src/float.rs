@@ -1,7 +1,8 @@
 //! IEEE 754 arithmetic on one lane, in both rounding modes, from round-to-nearest hardware.
 //!
-//! To round toward zero, we round to nearest, find the sign of the exact error, and step back if the
-//! result grew. Everything but the 64-bit toward-zero `fma` is free of branches, so that it vectorises.
+//! To round toward zero, we round to nearest, find the sign of the exact error, and step back if
+//! the result grew. Everything but the 64-bit toward-zero `fma` is free of branches, so that it
+//! vectorises.
 
 use foldproof_ir::Format;
 use foldproof_ir::float::{narrow_to_odd, narrow_toward_zero};

@@ -31,7 +31,8 @@ impl Operation {
 }
 
 struct Compiled {
-    /// Takes [`FIELDS`] inputs per operand component and then the choices; gives as many per result.
+    /// Takes [`FIELDS`] inputs per operand component and then the choices; gives as many per
+    /// result.
     kernel: Kernel,
     choices: usize,
 }
@@ -93,8 +94,8 @@ impl From<Machine> for Evaluator {
 
 impl Evaluator {
     /// Evaluates an opcode once, on the components that [`foldproof_ir::opcode::Definition::reads`]
-    /// lists, and appends the components of its strict result to `results`. With `every_choice`, those
-    /// of each other result that `nsz` allows follow.
+    /// lists, and appends the components of its strict result to `results`. With `every_choice`,
+    /// those of each other result that `nsz` allows follow.
     pub fn evaluate<'l>(
         &mut self,
         mut operation: Operation,

@@ -67,7 +67,8 @@ impl Default for Interpreter {
 }
 
 impl Interpreter {
-    /// Runs the `active` lanes of the inputs, which are laid out as [`Function::input_layout`] says.
+    /// Runs the `active` lanes of the inputs, which are laid out as [`Function::input_layout`]
+    /// says.
     pub fn run(
         &mut self,
         function: &Function,

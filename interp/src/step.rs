@@ -127,7 +127,9 @@ impl Step {
             Prim::Or => each!(io, |a: u64, b: u64| -> u64 { a | b }),
             Prim::Xor => each!(io, |a: u64, b: u64| -> u64 { a ^ b }),
             Prim::Select => {
-                with_lane!(self.bits, T => each!(io, |pick: u8, a: T, b: T| -> T { if pick != 0 { a } else { b } }));
+                with_lane!(self.bits, T => each!(io, |pick: u8, a: T, b: T| -> T {
+                    if pick != 0 { a } else { b }
+                }));
             }
             Prim::Resize | Prim::SignExtend => self.resize(io),
             Prim::Float(op, Rounding::NearestEven) => self.float::<false>(op, io),
@@ -156,10 +158,14 @@ impl Step {
                 with_lane!(to, R => each!(io, |a: u8| -> R { R::cut(a.get()).wrapping_neg() }));
             }
             (Prim::SignExtend, from, to) => {
-                with_lane!(from, A => with_lane!(to, R => each!(io, |a: A| -> R { R::cut(a.signed() as u64) })));
+                with_lane!(from, A => with_lane!(to, R => each!(io, |a: A| -> R {
+                    R::cut(a.signed() as u64)
+                })));
             }
             (_, from, to) => {
-                with_lane!(from, A => with_lane!(to, R => each!(io, |a: A| -> R { R::cut(a.get()) })))
+                with_lane!(from, A => with_lane!(to, R => each!(io, |a: A| -> R {
+                    R::cut(a.get())
+                })))
             }
         }
     }
@@ -176,13 +182,17 @@ impl Step {
             Prim::ShiftLeft => each!(io, |a: T, b: T| -> T { a.wrapping_shl(u32::cut(b.get())) }),
             Prim::ShiftRight => each!(io, |a: T, b: T| -> T { a.wrapping_shr(u32::cut(b.get())) }),
             Prim::ShiftRightSigned => {
-                each!(io, |a: T, b: T| -> T { a.cast_signed().wrapping_shr(u32::cut(b.get())).cast_unsigned() });
+                each!(io, |a: T, b: T| -> T {
+                    a.cast_signed().wrapping_shr(u32::cut(b.get())).cast_unsigned()
+                });
             }
             Prim::LeadingZeros => each!(io, |a: T| -> T { T::cut(a.leading_zeros().into()) }),
             Prim::CountOnes => each!(io, |a: T| -> T { T::cut(a.count_ones().into()) }),
             Prim::Eq => each!(io, |a: T, b: T| -> u8 { (a == b).into() }),
             Prim::Below => each!(io, |a: T, b: T| -> u8 { (a < b).into() }),
-            Prim::Less => each!(io, |a: T, b: T| -> u8 { (a.cast_signed() < b.cast_signed()).into() }),
+            Prim::Less => each!(io, |a: T, b: T| -> u8 {
+                (a.cast_signed() < b.cast_signed()).into()
+            }),
             prim => unreachable!("{prim:?} is not integer arithmetic"),
         })
     }
@@ -192,14 +202,24 @@ impl Step {
         with_float_lane!(self.operand_bits, T => {
             const FORMAT: Format = format_of::<T>();
             match self.prim {
-                Prim::FloatLess => each!(io, |a: T, b: T| -> u8 { (a.unpack() < b.unpack()).into() }),
-                Prim::FloatEq => each!(io, |a: T, b: T| -> u8 { (a.unpack() == b.unpack()).into() }),
+                Prim::FloatLess => each!(io, |a: T, b: T| -> u8 {
+                    (a.unpack() < b.unpack()).into()
+                }),
+                Prim::FloatEq => each!(io, |a: T, b: T| -> u8 {
+                    (a.unpack() == b.unpack()).into()
+                }),
                 Prim::IsNan => each!(io, |a: T| -> u8 { FORMAT.is_nan(a.get()).into() }),
-                Prim::IsInfinite => each!(io, |a: T| -> u8 { (FORMAT.magnitude(a.get()) == FORMAT.infinity()).into() }),
-                Prim::ToInt { signed: false } => with_lane!(self.bits, R => each!(io, |a: T| -> R { a.unpack() as R })),
+                Prim::IsInfinite => each!(io, |a: T| -> u8 {
+                    (FORMAT.magnitude(a.get()) == FORMAT.infinity()).into()
+                }),
+                Prim::ToInt { signed: false } => with_lane!(self.bits, R => each!(io, |a: T| -> R {
+                    a.unpack() as R
+                })),
                 Prim::ToInt { signed: true } => with_lane!(self.bits, R => {
                     let largest = (R::MAX >> 1).signed();
-                    each!(io, |a: T| -> R { R::cut((a.unpack() as i64).clamp(!largest, largest) as u64) });
+                    each!(io, |a: T| -> R {
+                        R::cut((a.unpack() as i64).clamp(!largest, largest) as u64)
+                    });
                 }),
                 prim => unreachable!("{prim:?} does not turn floats into integers"),
             }
@@ -209,15 +229,23 @@ impl Step {
     #[inline(always)]
     fn float<const RTZ: bool>(self, op: FloatOp, io: Registers) {
         with_float_lane!(self.bits, T => match op {
-            FloatOp::Add => each!(io, |a: T, b: T| -> T { T::pack::<RTZ>(a.unpack().sum::<RTZ>(b.unpack())) }),
-            FloatOp::Mul => each!(io, |a: T, b: T| -> T { T::pack::<RTZ>(a.unpack().product::<RTZ>(b.unpack())) }),
-            FloatOp::Div => each!(io, |a: T, b: T| -> T { T::pack::<RTZ>(a.unpack().quotient::<RTZ>(b.unpack())) }),
+            FloatOp::Add => each!(io, |a: T, b: T| -> T {
+                T::pack::<RTZ>(a.unpack().sum::<RTZ>(b.unpack()))
+            }),
+            FloatOp::Mul => each!(io, |a: T, b: T| -> T {
+                T::pack::<RTZ>(a.unpack().product::<RTZ>(b.unpack()))
+            }),
+            FloatOp::Div => each!(io, |a: T, b: T| -> T {
+                T::pack::<RTZ>(a.unpack().quotient::<RTZ>(b.unpack()))
+            }),
             FloatOp::Sqrt => each!(io, |a: T| -> T { T::pack::<RTZ>(a.unpack().root::<RTZ>()) }),
             FloatOp::Fma => each!(io, |a: T, b: T, c: T| -> T { a.fma::<RTZ>(b, c) }),
             FloatOp::Convert => match (self.operand_bits, self.bits) {
                 (32, 16) => each!(io, |a: u32| -> u16 { u16::pack::<RTZ>(a.unpack()) }),
                 (16, 32) => each!(io, |a: u16| -> u32 { u32::pack::<RTZ>(a.unpack()) }),
-                (from, _) => with_float_lane!(from, A => each!(io, |a: A| -> T { T::narrow::<RTZ>(widen(a)) })),
+                (from, _) => with_float_lane!(from, A => each!(io, |a: A| -> T {
+                    T::narrow::<RTZ>(widen(a))
+                })),
             },
             FloatOp::FromInt { signed } => with_lane!(self.operand_bits, A => each!(io, |a: A| -> T {
                 let is_negative = signed & (a.signed() < 0);
@@ -249,9 +277,13 @@ impl Step {
                     let first_wins = (rank(a) < rank(b)) == (op == FloatOp::Min);
                     quiet(if is_nan(b) | (!is_nan(a) & first_wins) { a } else { b })
                 }),
-                FloatOp::Integral(direction) => each!(io, |a: T| -> T { T::pack::<false>(a.unpack().integral(direction)) }),
+                FloatOp::Integral(direction) => each!(io, |a: T| -> T {
+                    T::pack::<false>(a.unpack().integral(direction))
+                }),
                 FloatOp::Approximate(function) => {
-                    each!(io, |a: T, b: T| -> T { T::narrow::<false>(approximate(function, widen(a), widen(b))) });
+                    each!(io, |a: T, b: T| -> T {
+                        T::narrow::<false>(approximate(function, widen(a), widen(b)))
+                    });
                 }
                 _ => unreachable!("{op:?} rounds"),
             }

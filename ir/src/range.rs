@@ -4,7 +4,8 @@ use crate::term::{Direction, Term};
 use crate::{Base, Format, bits};
 
 bitflags::bitflags! {
-    /// The classes that a number may be in. An integer is `NEGATIVE_WHOLE`, `ZERO` or `POSITIVE_WHOLE`.
+    /// The classes that a number may be in. An integer is `NEGATIVE_WHOLE`, `ZERO` or
+    /// `POSITIVE_WHOLE`.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]
     pub struct Range: u8 {
         const NAN = 1;

@@ -29,7 +29,8 @@ impl<'f> Definitions<'f> {
         self.instructions[value.index()] = None;
     }
 
-    /// The operand that a scalar operand is a plain copy of, through one move or vector constructor.
+    /// The operand that a scalar operand is a plain copy of, through one move or vector
+    /// constructor.
     pub fn copied(&self, operand: Operand) -> Option<Operand> {
         let (_, instruction) = self.get(operand.value()?)?;
         let index = if let Operand::Component(_, index) = operand { index.into() } else { 0 };

@@ -71,7 +71,11 @@ impl Ledger {
 /// Declares a pass's guards as constants, and `ALL` as their list.
 macro_rules! guards {
     ($($constant:ident = $name:literal, changes_values: $changes:literal, $demands:literal;)*) => {
-        $(pub const $constant: &$crate::Guard = &$crate::Guard { name: $name, changes_values: $changes, demands: $demands };)*
+        $(pub const $constant: &$crate::Guard = &$crate::Guard {
+            name: $name,
+            changes_values: $changes,
+            demands: $demands,
+        };)*
         pub const ALL: &[&$crate::Guard] = &[$($constant),*];
     };
 }

@@ -1,7 +1,8 @@
 //! Treats primitives as unknown functions, without leaving the term language.
 //!
-//! Each application becomes a fresh variable, unless its operands equal those of an earlier one. Any
-//! assignment to the variables is thus a consistent function, and any function has an assignment.
+//! Each application becomes a fresh variable, unless its operands equal those of an earlier one.
+//! Any assignment to the variables is thus a consistent function, and any function has an
+//! assignment.
 
 use foldproof_ir::term::{self, Args, Prim, Term};
 

@@ -76,7 +76,8 @@ impl<'r, 'g> Obligation<'r, 'g> {
                 Answer::Open(doubt) => return Outcome::Open(doubt),
                 Answer::Model(model) => shrink(self.violation, model),
             };
-            // This also leaves the transcendentals open, so a refutation cannot rest on their values.
+            // This also leaves the transcendentals open, so a refutation cannot rest on their
+            // values.
             let fails = self.functions.free_nan_bits(&[self.fails])[0];
             let is_fixed =
                 |term: Term| term.is_variable() && !self.encoding.source.choices.contains(&term);

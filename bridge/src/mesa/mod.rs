@@ -87,7 +87,8 @@ pub fn import_tuple(text: &str) -> Result<Vec<Imported>, Error> {
 fn dump(arguments: &[&OsStr]) -> Result<Vec<Imported>, Error> {
     let scratch = tempfile::tempdir()?;
     let output = Command::new("python3")
-        // -B keeps bytecode out of the checkout, and a fixed hash seed keeps the rules in one order.
+        // -B keeps bytecode out of the checkout, and a fixed hash seed keeps the rules in one
+        // order.
         .args(["-B", "-c", include_str!("dump_rules.py")])
         .env("PYTHONHASHSEED", "0")
         .args(arguments)

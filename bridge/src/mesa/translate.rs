@@ -1,4 +1,5 @@
-//! Mesa's tuples in `.rules` syntax, following what `nir_search.c` does rather than what is written.
+//! Mesa's tuples in `.rules` syntax, following what `nir_search.c` does rather than what is
+//! written.
 
 use super::{Dumped, Imported, options};
 use foldproof_ir::condition::Condition;

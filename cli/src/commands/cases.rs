@@ -134,7 +134,11 @@ impl Report for Replayed {
 
     fn json(&self) -> Value {
         let cases = self.0.iter().map(|(file, name, fault)| {
-            json!({ "case": file, "name": name, "symptom": fault.as_ref().map(|fault| fault.symptom.to_string()) })
+            json!({
+                "case": file,
+                "name": name,
+                "symptom": fault.as_ref().map(|fault| fault.symptom.to_string()),
+            })
         });
         json!({ "faults": self.faults().count(), "cases": cases.collect_vec() })
     }

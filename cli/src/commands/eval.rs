@@ -216,7 +216,11 @@ impl Report for Tally {
             "unsupported": self.unsupported.values().sum::<usize>(),
             "undefined_by_opcode": self.undefined,
             "unsupported_by_opcode": self.unsupported,
-            "differences": differences.map(|(line, text, found)| json!({ "line": line, "text": text, "found": found })).collect_vec(),
+            "differences": differences.map(|(line, text, found)| json!({
+                "line": line,
+                "text": text,
+                "found": found,
+            })).collect_vec(),
         })
     }
 }

@@ -172,8 +172,14 @@ impl Report for Fuzzed {
             "outputs": coverage.outputs,
             "outputs_compared": coverage.compared,
             "findings": findings.collect_vec(),
-            "rewrites": self.rewrites.iter().map(|(name, fired)| json!({ "name": name, "fired": fired })).collect_vec(),
-            "guards": self.guards.iter().map(|(name, refused)| json!({ "name": name, "refused": refused })).collect_vec(),
+            "rewrites": self.rewrites.iter().map(|(name, fired)| json!({
+                "name": name,
+                "fired": fired,
+            })).collect_vec(),
+            "guards": self.guards.iter().map(|(name, refused)| json!({
+                "name": name,
+                "refused": refused,
+            })).collect_vec(),
         })
     }
 }

@@ -43,7 +43,11 @@ impl Report for Listing {
     fn json(&self) -> Value {
         let passes = self.0.iter().map(|(name, pass)| {
             let guards = pass.guards().iter().map(|guard| {
-                json!({ "name": guard.name, "changes_values": guard.changes_values, "demands": guard.demands })
+                json!({
+                    "name": guard.name,
+                    "changes_values": guard.changes_values,
+                    "demands": guard.demands,
+                })
             });
             json!({ "name": name, "rewrites": pass.rewrites(), "guards": guards.collect_vec() })
         });

@@ -145,7 +145,11 @@ impl Report for Proofs {
     fn json(&self) -> Value {
         let summary: Map<_, _> =
             self.counts().map(|(name, count)| (name.into(), count.into())).collect();
-        json!({ "seconds": self.seconds, "summary": summary, "results": self.results.iter().map(Proof::json).collect_vec() })
+        json!({
+            "seconds": self.seconds,
+            "summary": summary,
+            "results": self.results.iter().map(Proof::json).collect_vec(),
+        })
     }
 }
 
@@ -153,7 +157,14 @@ impl Proof {
     fn json(&self) -> Value {
         let Entry { name, text, file, line, mesa, .. } = &self.entry;
         let verdict = self.verdict.name();
-        let mut result = json!({ "name": name, "verdict": verdict, "seconds": self.seconds, "rule": text, "file": file, "line": line });
+        let mut result = json!({
+            "name": name,
+            "verdict": verdict,
+            "seconds": self.seconds,
+            "rule": text,
+            "file": file,
+            "line": line,
+        });
         if let Some(mesa) = mesa {
             result["pass"] = json!(mesa.pass);
             result["index"] = json!(mesa.index);
@@ -177,5 +188,10 @@ fn counterexample(found: &Counterexample) -> Value {
         .map(|line| (line.label.clone(), hex(&line.components).into()))
         .collect();
     let [source, target] = found.results().map(hex);
-    json!({ "inputs": inputs, "mode": Mode::from(found.controls).to_string(), "source": source, "target": target })
+    json!({
+        "inputs": inputs,
+        "mode": Mode::from(found.controls).to_string(),
+        "source": source,
+        "target": target,
+    })
 }

@@ -23,7 +23,8 @@ fn definitions(function: &Function) -> HashMap<Value, String> {
     parameters.chain(phis).chain(instructions).collect()
 }
 
-/// Adds a run's steps from `start` on, marking the one at `marked`; or the result, if that is past the steps.
+/// Adds a run's steps from `start` on, marking the one at `marked`; or the result, if that is past
+/// the steps.
 fn add_run(
     table: &mut Table,
     section: &'static str,

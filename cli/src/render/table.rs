@@ -5,7 +5,8 @@ use foldproof_ir::literal::Datum;
 use itertools::Itertools;
 use std::fmt;
 
-/// A label longer than this is left to overhang, so that it does not push every other row's values away.
+/// A label longer than this is left to overhang, so that it does not push every other row's values
+/// away.
 const WIDEST_LABEL: usize = 60;
 
 #[derive(Default)]

@@ -228,7 +228,8 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
         }
     }
 
-    /// A counted loop that carries one value round. The body runs at least once, so its values stay in scope.
+    /// A counted loop that carries one value round. The body runs at least once, so its values stay
+    /// in scope.
     fn repeat(&mut self, depth: usize) {
         let word = Type::scalar(32);
         let constant = |value| Operand::Constant { value, bits: 32 };

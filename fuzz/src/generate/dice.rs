@@ -33,7 +33,8 @@ impl<'d, 'b> Dice<'d, 'b> {
         self.0.int_in_range(0..=mask(size)).unwrap_or(0)
     }
 
-    /// One of the legal sizes, among those in scope if there are any. Halves and singles come most often.
+    /// One of the legal sizes, among those in scope if there are any. Halves and singles come most
+    /// often.
     pub fn size(&mut self, legal: Sizes, scope: Sizes) -> u8 {
         let weighted = legal.narrowed(scope).iter().flat_map(|bits| {
             std::iter::repeat_n(bits, if matches!(bits, 16 | 32) { 3 } else { 1 })

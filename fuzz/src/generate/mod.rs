@@ -1,4 +1,5 @@
-//! Programs from bytes. Any bytes give a well-formed program in which every value reaches an output.
+//! Programs from bytes. Any bytes give a well-formed program in which every value reaches an
+//! output.
 
 mod builder;
 mod dice;

@@ -2,11 +2,11 @@
 //!
 //! The target runs first, making its own choices at random, and logs its values. The source then
 //! runs, and at each licensed instruction adopts the logged value if its own operands allow that
-//! result. So the source's run is always a legal one: a bad hint can raise an alarm, but cannot hide
-//! a fault.
+//! result. So the source's run is always a legal one: a bad hint can raise an alarm, but cannot
+//! hide a fault.
 //!
-//! A hint is missing where the target has absorbed the licensed instruction. Before an alarm stands,
-//! every sequence of the source's choices is therefore tried for that input.
+//! A hint is missing where the target has absorbed the licensed instruction. Before an alarm
+//! stands, every sequence of the source's choices is therefore tried for that input.
 
 use super::{Coverage, Evidence, Symptom, compare};
 use foldproof_interp::{Event, Interpreter, LANES, Lanes, Mask, Run, Trace, lanes_of};

@@ -127,7 +127,8 @@ fn changed_signature(before: &Function, after: &Function) -> Option<String> {
     (!is_same).then(|| "the function's mode, parameters or result types have changed".into())
 }
 
-/// The lanes in which the target fails to refine the source, by symptom; and how many outputs were judged.
+/// The lanes in which the target fails to refine the source, by symptom; and how many outputs were
+/// judged.
 fn compare(source: &Run, target: &Run, evaluator: &mut Evaluator) -> (Vec<(Mask, Symptom)>, u64) {
     let diverges = source.returned & (target.undefined | target.exhausted)
         | source.exhausted & target.returned;

@@ -51,7 +51,8 @@ fn additions(table: &mut Table) {
     });
 }
 
-/// Clamps a signed result that overflowed, which it can only do where `at_risk` has its top bit set.
+/// Clamps a signed result that overflowed, which it can only do where `at_risk` has its top bit
+/// set.
 fn saturate<'g>(wrapped: Term<'g>, first: Term<'g>, at_risk: Term<'g>) -> Term<'g> {
     let limit = first.is_negative().select(first.sign_bit(), !first.sign_bit());
     wrapped.unless((at_risk & (first ^ wrapped)).is_negative(), limit)

@@ -124,7 +124,8 @@ impl Opcode {
         Opcode::named(&format!("{self}{bits}")).filter(|member| member.family == Some(self))
     }
 
-    /// The opcodes that do the same to signed, unsigned or float operands: `umin` and `fmin` for `imin`.
+    /// The opcodes that do the same to signed, unsigned or float operands: `umin` and `fmin` for
+    /// `imin`.
     pub fn siblings(self) -> impl Iterator<Item = Opcode> {
         let named = SIBLING_PREFIXES
             .into_iter()

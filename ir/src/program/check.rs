@@ -106,7 +106,8 @@ impl Checker<'_> {
         }
     }
 
-    /// Checks that an operand is available at a place, and has this type or is a scalar of its size.
+    /// Checks that an operand is available at a place, and has this type or is a scalar of its
+    /// size.
     fn read(&mut self, operand: Operand, (block, at): Place, expected: Type) {
         let ty = self.function.operand_type(operand);
         let is_available = |value: Value| match self.homes[value.index()] {

@@ -39,7 +39,8 @@ impl Flow {
         Flow { order, position, predecessors }
     }
 
-    /// A test of whether every path to the second block passes through the first. Both must be reachable.
+    /// A test of whether every path to the second block passes through the first. Both must be
+    /// reachable.
     pub fn dominance(&self) -> impl Fn(BlockId, BlockId) -> bool {
         let mut parent: Vec<Option<BlockId>> = vec![None; self.position.len()];
         parent[0] = Some(0);

@@ -284,7 +284,8 @@ impl Function {
         function
     }
 
-    /// Whether each value is best shown as a float or as an integer, judging by its producer and users.
+    /// Whether each value is best shown as a float or as an integer, judging by its producer and
+    /// users.
     pub fn readings(&self) -> Vec<Base> {
         let mut bases = vec![Base::Int; self.values.len()];
         for instruction in self.instructions() {

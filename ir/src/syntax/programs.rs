@@ -206,7 +206,8 @@ impl<'c, 't> FunctionReader<'c, 't> {
         }
     }
 
-    /// Declares the body's values and blocks ahead of time, since loops use them before they appear.
+    /// Declares the body's values and blocks ahead of time, since loops use them before they
+    /// appear.
     fn declare_body(&mut self) -> Result<(), Error> {
         let start = self.cursor.position;
         if starts_label(self.cursor) {

@@ -209,7 +209,8 @@ impl<'g> Term<'g> {
     /// The float format of this term's size.
     ///
     /// # Panics
-    /// At 1 and 8 bits, which size inference and the well-formedness check keep from float operands.
+    /// At 1 and 8 bits, which size inference and the well-formedness check keep from float
+    /// operands.
     pub fn format(self) -> Format {
         Format::of(self.bits()).expect("a float has 16, 32 or 64 bits")
     }

@@ -64,8 +64,8 @@ impl Graph {
         terms.into_iter().fold(self.boolean(false), |any, term| any | term)
     }
 
-    /// Applies a primitive. Only the identities that make unused bookkeeping vanish are folded here,
-    /// so that what reaches a solver unsimplified is still the direct encoding.
+    /// Applies a primitive. Only the identities that make unused bookkeeping vanish are folded
+    /// here, so that what reaches a solver unsimplified is still the direct encoding.
     pub fn apply<'g>(&'g self, prim: Prim, bits: u8, args: &[Term<'g>]) -> Term<'g> {
         let mut args = Args::from_slice(args);
         if prim.is_commutative() && args[0] > args[1] {

@@ -1,7 +1,7 @@
 //! The primitives.
 
-/// An operation on values of 1, 8, 16, 32 or 64 bits. Operands share the result's size unless noted.
-/// Arithmetic, shifts and orderings never have 1-bit operands.
+/// An operation on values of 1, 8, 16, 32 or 64 bits. Operands share the result's size unless
+/// noted. Arithmetic, shifts and orderings never have 1-bit operands.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Prim {
     Const(u64),
@@ -37,7 +37,8 @@ pub enum Prim {
     Resize,
     /// Sign-extends a narrower operand.
     SignExtend,
-    /// An operation with a float result. Denormals are kept, and a NaN result is [`crate::Format::nan`].
+    /// An operation with a float result. Denormals are kept, and a NaN result is
+    /// [`crate::Format::nan`].
     Float(FloatOp, Rounding),
     /// One bit: float order, false if either operand is NaN.
     FloatLess,

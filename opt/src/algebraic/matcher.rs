@@ -229,7 +229,8 @@ impl<'s> Search<'s, '_> {
             !picks_inner_sign || found.interior.iter().all(is_private),
         )?;
 
-        // Proofs take variables to be defined. That is harmless where the source is undefined with them.
+        // Proofs take variables to be defined. That is harmless where the source is undefined with
+        // them.
         let is_safe = |(index, binding): (usize, &Option<Operand>)| {
             is_strict_in(&rule.source, index, rule.variables[index].components)
                 || binding.is_some_and(|operand| context.facts(operand).is_defined)

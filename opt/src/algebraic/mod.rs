@@ -19,7 +19,8 @@ use std::sync::Arc;
 
 pub struct Algebraic {
     rules: Arc<[Rule]>,
-    /// The indices of the usable rules, in order, by the opcodes that their root fits or nearly does.
+    /// The indices of the usable rules, in order, by the opcodes that their root fits or nearly
+    /// does.
     by_root: FxHashMap<Opcode, Vec<usize>>,
     evaluator: Evaluator,
     preconditions: Preconditions,

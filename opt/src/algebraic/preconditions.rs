@@ -1,4 +1,5 @@
-//! A rule's guards and its conditions on constants, evaluated through the terms that the prover assumes.
+//! A rule's guards and its conditions on constants, evaluated through the terms that the prover
+//! assumes.
 
 use super::matcher::Match;
 use crate::definitions::Definitions;

@@ -33,7 +33,8 @@ impl Attempt<'_> {
         }
         let fails_over_reals = open.iter().any(|(_, doubt)| *doubt == Doubt::NoExactWitness);
         let effort = if fails_over_reals { Effort::Full } else { Effort::Tests };
-        // The target is judged by what it really computes, which may be right despite a division by zero.
+        // The target is judged by what it really computes, which may be right despite a division by
+        // zero.
         let reading = Reading { over_reals: OverReals::Source, ..over_reals };
         match self.check(tasks, reading, Standard::ExactArithmetic, effort) {
             refuted @ Verdict::Refuted(_) => refuted,

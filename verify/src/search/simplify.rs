@@ -186,7 +186,8 @@ fn before_widening<'g>(term: Term<'g>, args: &[Term<'g>]) -> Option<Term<'g>> {
                 (format.encode(number), term.prim() == Prim::FloatLess && arg == args[1]);
             let constant = match format.decode(nearest) {
                 exact if exact == number => nearest,
-                // Only finite numbers are below a bound that overflows, and only -inf below its negation.
+                // Only finite numbers are below a bound that overflows, and only -inf below its
+                // negation.
                 f64::INFINITY if is_bound => nearest,
                 f64::NEG_INFINITY if is_bound => nearest - 1,
                 _ => return None,

@@ -1,4 +1,5 @@
-//! The direct encoding: each primitive as its counterpart in SMT-LIB's bit-vector and float theories.
+//! The direct encoding: each primitive as its counterpart in SMT-LIB's bit-vector and float
+//! theories.
 //!
 //! One bit is a `Bool`. A wider term is written as a bit-vector, as a float, or both, according to
 //! how its users read it.
@@ -63,7 +64,8 @@ struct Encoder<'g> {
     writer: Writer,
     names: FxHashMap<(Term<'g>, View), String>,
     variables: Vec<Term<'g>>,
-    /// The results of float operations. Their only NaN is the canonical one, so the float view loses nothing.
+    /// The results of float operations. Their only NaN is the canonical one, so the float view
+    /// loses nothing.
     floats: FxHashSet<Term<'g>>,
 }
 

@@ -59,7 +59,8 @@ impl<'g> Script<'g> {
         let solver = match strategy {
             Strategy::Default => Solver::new(),
             Strategy::BitBlast => {
-                let steps = "simplify fpa2bv simplify propagate-values ackermannize_bv max-bv-sharing bit-blast aig sat";
+                let steps = "simplify fpa2bv simplify propagate-values ackermannize_bv \
+                    max-bv-sharing bit-blast aig sat";
                 let steps = steps.split(' ').map(Tactic::new);
                 steps.reduce(|chain, step| chain.and_then(&step)).expect("there are steps").solver()
             }
