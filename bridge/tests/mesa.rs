@@ -93,6 +93,14 @@ fn each_pasted_tuple_is_a_rule_or_an_error() {
 }
 
 #[test]
+fn a_swizzle_that_mesa_would_fill_up_is_not_read_as_a_broadcast() {
+    let import = |text| mesa::import_tuple(text).unwrap().remove(0).rule;
+    assert!(import("(('fdot2', a, b), ('fdot2', 'a.y', b))").unwrap_err().contains("swizzle"));
+    assert!(import("(('fdot2', a, b), ('fdot2', 'a.x', 'b.yx'))").is_ok());
+    assert!(import("(('fsum2', a), ('fadd', 'a.x', 'a.y'))").is_ok());
+}
+
+#[test]
 fn tuples_follow_the_matcher_rather_than_the_text() {
     let flush = "nir_is_denorm_flush_to_zero(info->float_controls_execution_mode, 16)";
     for (tuple, expected, unread) in [

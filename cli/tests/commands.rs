@@ -223,6 +223,20 @@ fn a_listed_guard_can_be_dropped() {
 }
 
 #[test]
+fn each_rule_that_the_pass_cannot_apply_is_named() {
+    let rules = "usable: (iadd a 0) => a
+        inexact: (~fadd a 0.0) => a
+        wrapping: (ilt (iadd{no_signed_wrap} a 1) a) => false
+        root: (unpack_32_2x16.y a) => (u2u16 (ushr a 16))
+        letters: (fdot2 a.yx b.yx) => (fdot2 a b)";
+    let fuzz = ["fuzz", "--pass", "algebraic", "--rules", "r.rules", "--programs", "1"];
+    let warnings = Workdir::with(&[("r.rules", rules)]).run(&fuzz).err;
+    let is_named = |name| warnings.contains(&format!("{name} is left out"));
+    let named = ["usable", "inexact", "wrapping", "root", "letters"].map(is_named);
+    assert_eq!(named, [false, true, true, true, true], "{warnings}");
+}
+
+#[test]
 fn a_cargo_fuzz_artifact_replays() {
     let workdir = Workdir::with(&[("crash-0123", "any bytes make a program")]);
     assert_eq!(workdir.run(&["replay", "crash-0123", "--pass", "algebraic"]).status, 0);

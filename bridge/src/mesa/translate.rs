@@ -4,6 +4,7 @@
 use super::{Dumped, Imported, options};
 use foldproof_ir::condition::Condition;
 use foldproof_ir::literal::Literal;
+use foldproof_ir::rule::Expr;
 use foldproof_ir::{Format, Licences, Opcode, syntax};
 use itertools::Itertools;
 use serde::Deserialize;
@@ -31,6 +32,9 @@ pub(super) fn translate(dumped: Dumped) -> Imported {
         None => writer.unread.push(condition.clone()),
     }
     let rule = match syntax::parse_rules(&text).map(|rules| rules.into_iter().exactly_one().ok()) {
+        Ok(Some(rule)) if has_short_swizzle(&rule.target, rule.width) => {
+            Err("a swizzle with fewer letters than its user has components".into())
+        }
         Ok(Some(rule)) => Ok(foldproof_ir::Rule { line, unread_conditions: writer.unread, ..rule }),
         Ok(None) => Err("this is not one rule".into()),
         Err(errors) => Err(errors
@@ -46,6 +50,16 @@ pub(super) fn translate(dumped: Dumped) -> Imported {
         text,
         rule,
     }
+}
+
+/// Mesa fills a short swizzle up with `x`, where `.rules` repeats a single letter.
+fn has_short_swizzle(expr: &Expr, width: u8) -> bool {
+    let slots = expr.operation().into_iter().flat_map(|operation| &operation.opcode.inputs);
+    let mut operands = slots.zip(expr.operands());
+    (width > 1 && matches!(expr.swizzle[..], [letter] if letter > 0))
+        || operands.any(|(slot, operand)| {
+            has_short_swizzle(operand, slot.components.unwrap_or(expr.components))
+        })
 }
 
 /// The parts of `name@size(notes).swizzle`, which is how both opcodes and variables are written.
