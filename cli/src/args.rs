@@ -14,6 +14,7 @@ Examples:
   foldproof prove -e '(fmin a (fabs a)) => a'
   foldproof prove ~/src/mesa
   foldproof fuzz --pass algebraic --rules mine.rules
+  foldproof fuzz --pass modifiers --drop-guard no-clamp
 
 Exit status: 0 all holds; 1 something is refuted; 2 bad usage or input;
 3 nothing is refuted, but something is unknown, unsupported or vacuous.";
@@ -128,7 +129,10 @@ pub struct Reduce {
 
 #[derive(Args)]
 pub struct Gen {
-    /// The programs are those that `fuzz` tries with this seed
+    /// The pass whose shapes are planted
+    #[arg(long, value_name = "NAME", default_value = foldproof_fuzz::PIPELINE)]
+    pub pass: String,
+    /// The programs are those that `fuzz` tries with this pass and seed
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
     #[arg(long, value_name = "N", default_value = "1")]
@@ -172,7 +176,7 @@ pub struct Eval {
 
 #[derive(Args)]
 pub struct Subject {
-    /// One of those that `passes` lists
+    /// One of those that `passes` lists, or `pipeline` for all in a row
     #[arg(long, value_name = "NAME")]
     pub pass: String,
     /// Switch off one of the guards that `passes` lists

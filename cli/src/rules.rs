@@ -28,7 +28,8 @@ pub struct MesaOrigin {
 }
 
 pub fn builtin() -> Result<Vec<Entry>> {
-    gather(foldproof_corpus::RULE_FILES.iter().map(|file| from_text(file.path, file.text)))
+    let files = foldproof_corpus::RULE_FILES.iter().chain(foldproof_corpus::IDENTITY_FILES);
+    gather(files.map(|file| from_text(file.path, file.text)))
 }
 
 /// The rules at some paths, then those given as text. All errors are reported together.

@@ -233,7 +233,7 @@ fn each_rule_that_the_pass_cannot_apply_is_named() {
     let warnings = Workdir::with(&[("r.rules", rules)]).run(&fuzz).err;
     let is_named = |name| warnings.contains(&format!("{name} is left out"));
     let named = ["usable", "inexact", "wrapping", "root", "letters"].map(is_named);
-    assert_eq!(named, [false, true, true, true, true], "{warnings}");
+    assert_eq!(named, [false, false, true, true, true], "{warnings}");
 }
 
 #[test]

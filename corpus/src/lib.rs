@@ -27,6 +27,14 @@ pub const RULE_FILES: &[File] = files![
     "rules/float.rules",
     "rules/conversions.rules",
     "rules/packing.rules",
+    "rules/inexact.rules",
+];
+
+/// The local identities behind the other passes. They are proved, but no pass applies them.
+pub const IDENTITY_FILES: &[File] = files![
+    "identities/conversions.rules",
+    "identities/contraction.rules",
+    "identities/modifiers.rules",
 ];
 
 /// Programs with inputs, on which their pass must be right. Each case is a trap for one of its
@@ -38,6 +46,9 @@ pub const PROGRAM_FILES: &[File] = files![
     "cases/select-ignores-undefined.ssa",
     "cases/max-with-nan-bounds-nothing.ssa",
     "cases/shared-zero-sign.ssa",
+    "cases/clamp-hides-overflow.ssa",
+    "cases/product-behind-a-copy.ssa",
+    "programs/half-blend.ssa",
 ];
 
 /// Every built-in rule, in order.

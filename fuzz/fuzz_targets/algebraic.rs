@@ -1,5 +1,3 @@
 #![no_main]
 
-use foldproof_fuzz::{Sample, assert_sound};
-
-libfuzzer_sys::fuzz_target!(|sample: Sample| assert_sound("algebraic", sample));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| foldproof_fuzz::target::run("algebraic", bytes));

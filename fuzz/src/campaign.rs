@@ -1,10 +1,12 @@
 //! Many programs on many threads. A program depends only on the seed and its number.
 
-use crate::generate::{Generator, Limits, Scope};
+use crate::generate::{Limits, Scope};
 use crate::oracle::{Coverage, Fault};
 use crate::subject::Subject;
 use foldproof_ir::case::Case;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -14,6 +16,8 @@ pub struct Campaign {
     pub seed: u64,
     pub programs: u64,
     pub time: Option<Duration>,
+    /// The campaign stops once this many programs have failed.
+    pub max_failures: usize,
     pub jobs: usize,
 }
 
@@ -30,7 +34,7 @@ pub struct Finding {
 
 pub struct Summary {
     pub programs: u64,
-    /// How many of them failed. A campaign stops at [`Campaign::MAX_FAILURES`].
+    /// How many of them failed.
     pub failures: usize,
     /// The first failure of each set of rewrites.
     pub findings: Vec<Finding>,
@@ -38,17 +42,29 @@ pub struct Summary {
 }
 
 impl Campaign {
-    pub const MAX_FAILURES: usize = 1000;
+    /// 100,000 programs of every kind, on every core.
+    pub fn new(subject: Subject) -> Campaign {
+        let jobs = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        Campaign {
+            subject,
+            scope: Scope::default(),
+            seed: 0,
+            programs: 100_000,
+            time: None,
+            max_failures: 1000,
+            jobs,
+        }
+    }
 
     /// Calls `progress` after each program.
     pub fn run(&self, progress: &(dyn Fn() + Sync)) -> Summary {
         let started = Instant::now();
         let (next, failures) = (AtomicU64::new(0), AtomicUsize::new(0));
         let work = || {
-            let mut generator =
-                Generator::new(self.subject.rules(), self.scope.clone(), Limits::default());
+            let mut generator = self.subject.generator(self.scope.clone(), Limits::default());
+            let mut reducers = FxHashMap::default();
             let (mut checker, mut findings) = (self.subject.checker(), Vec::new());
-            while failures.load(Relaxed) < Self::MAX_FAILURES
+            while failures.load(Relaxed) < self.max_failures
                 && self.time.is_none_or(|time| started.elapsed() < time)
             {
                 let number = next.fetch_add(1, Relaxed);
@@ -58,10 +74,13 @@ impl Campaign {
                 let case = generator.numbered(self.seed, number);
                 if let Some(fault) = checker.check(&case) {
                     failures.fetch_add(1, Relaxed);
-                    let coverage = checker.coverage.take();
-                    let case = self.subject.minimize(&case, &fault, &mut checker);
-                    checker.coverage = coverage;
-                    findings.push(self.describe(case, fault, number));
+                    let (blamed, reducer) = reducers.entry(fault.pass).or_insert_with(|| {
+                        let blamed = self.subject.blamed(&fault);
+                        let checker = blamed.checker();
+                        (blamed, checker)
+                    });
+                    let case = blamed.minimize(&case, &fault, reducer);
+                    findings.push(self.describe(blamed, case, fault, number));
                 }
                 progress();
             }
@@ -79,20 +98,32 @@ impl Campaign {
         });
         // Threads overshoot the last failure by varying amounts, which must not show.
         findings.sort_by_key(|finding| finding.found_after);
-        findings.truncate(Self::MAX_FAILURES);
-        let programs = match findings.get(Self::MAX_FAILURES - 1) {
+        findings.truncate(self.max_failures);
+        let programs = match findings.get(self.max_failures.max(1) - 1) {
             Some(last) => last.found_after,
             None => next.into_inner().min(self.programs),
         };
         let failures = findings.len();
-        let findings = findings.into_iter().unique_by(|finding| finding.rewrites.clone()).collect();
+        let findings = findings
+            .into_iter()
+            .unique_by(|finding| (finding.case.pass.clone(), finding.rewrites.clone()))
+            .collect();
         Summary { programs, failures, findings, coverage }
     }
 
-    fn describe(&self, mut case: Case, original: Fault, number: u64) -> Finding {
-        case.origin = Some(format!("fuzz --seed {}, program {}", self.seed, number + 1));
-        let mut checker = Subject::of(&case).expect("a minimized case names its pass").checker();
+    fn describe(&self, blamed: &Subject, mut case: Case, original: Fault, number: u64) -> Finding {
+        case.origin = Some(format!(
+            "fuzz --pass {} --seed {}, program {}",
+            self.subject.name,
+            self.seed,
+            number + 1
+        ));
+        let subject = blamed.as_in(&case);
+        let mut checker = subject.checker();
         let fault = checker.check(&case).unwrap_or(original);
-        Finding { case, fault, rewrites: checker.fired(), found_after: number + 1 }
+        let [rewrites, _] = subject.activity(&checker.coverage);
+        let rewrites =
+            rewrites.into_iter().filter(|(_, fired)| *fired > 0).map(|(name, _)| name).collect();
+        Finding { case, fault, rewrites, found_after: number + 1 }
     }
 }

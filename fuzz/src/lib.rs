@@ -6,11 +6,10 @@ mod generate;
 mod oracle;
 mod reduce;
 mod subject;
-mod target;
+pub mod target;
 
 pub use campaign::{Campaign, Finding, Summary};
 pub use generate::{Generator, Limits, Scope};
-pub use oracle::{Checker, Coverage, Evidence, Fault, Symptom};
+pub use oracle::{Checker, Coverage, Evidence, Exhibit, Fault, Share, Symptom};
 pub use reduce::reduce;
-pub use subject::{PASSES, Subject};
-pub use target::{Sample, assert_sound};
+pub use subject::{Count, PIPELINE, Subject};

@@ -31,11 +31,11 @@ fn cost(function: &Function) -> impl Ord + use<> {
 }
 
 impl Reducer<'_> {
-    /// Tries a change that cannot make the function malformed.
     fn attempt(&mut self, change: impl FnOnce(&mut Case)) -> bool {
         let mut candidate = self.best.clone();
         change(&mut candidate);
-        let is_better = (self.is_interesting)(&candidate);
+        let is_better =
+            candidate.function.problems().is_empty() && (self.is_interesting)(&candidate);
         if is_better {
             self.best = candidate;
         }
@@ -49,7 +49,7 @@ impl Reducer<'_> {
         if !candidate.function.problems().is_empty() {
             return false;
         }
-        cleanup::clean(&mut candidate.function);
+        cleanup::remove_dead_code(&mut candidate.function);
         drop_unused_parameters(&mut candidate);
         cost(&candidate.function) < cost(&self.best.function)
             && self.attempt(|case| *case = candidate)
@@ -158,14 +158,20 @@ impl Reducer<'_> {
         for (control, format) in Controls::each() {
             self.attempt(|case| case.function.mode.controls.set(control, format, false));
         }
-        for block in 0..self.best.function.blocks.len() {
-            for index in 0..self.best.function.blocks[block].instructions.len() {
-                for licence in self.best.function.blocks[block].instructions[index].licences {
-                    self.attempt(|case| {
-                        case.function.blocks[block].instructions[index].licences -= licence
-                    });
-                }
-            }
+        for feature in self.best.function.features {
+            self.attempt(|case| case.function.features -= feature);
+        }
+        for index in 0..self.best.function.instructions().count() {
+            let variants = |best: &Case| best.function.instructions().nth(index).map(plainer);
+            while variants(&self.best).into_iter().flatten().any(|variant| {
+                self.attempt(|case| {
+                    case.function
+                        .instructions_mut()
+                        .nth(index)
+                        .into_iter()
+                        .for_each(|old| old.clone_from(&variant))
+                })
+            }) {}
         }
     }
 
@@ -188,6 +194,24 @@ impl Reducer<'_> {
             }
         }
     }
+}
+
+/// The instruction, less each one of its licences and modifiers in turn.
+fn plainer(instruction: &Instruction) -> Vec<Instruction> {
+    let mut variants = Vec::new();
+    let mut add = |change: &dyn Fn(&mut Instruction)| {
+        variants.push(instruction.clone());
+        variants.last_mut().into_iter().for_each(change);
+    };
+    instruction.licences.iter().for_each(|licence| add(&|i| i.licences -= licence));
+    instruction.modifiers.encoding.iter().for_each(|flag| add(&|i| i.modifiers.encoding -= flag));
+    for (index, source) in instruction.modifiers.sources.into_iter().enumerate() {
+        source.iter().for_each(|flag| add(&|i| i.modifiers.sources[index] -= flag));
+    }
+    add(&|i| i.modifiers.omod = None);
+    add(&|i| i.modifiers.clamp = false);
+    variants.retain(|variant| variant != instruction);
+    variants
 }
 
 /// Makes the users of a value read another operand of the same type.

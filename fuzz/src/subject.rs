@@ -1,48 +1,96 @@
-//! What is under test: a pass, and how it is set up.
+//! What is under test: one pass or several in a row, and how they are set up.
 
-use crate::oracle::{Checker, Fault};
+use crate::generate::{Generator, Limits, Scope};
+use crate::oracle::{Checker, Coverage, Fault};
 use crate::reduce::reduce;
 use foldproof_ir::case::Case;
 use foldproof_ir::{Rule, syntax};
-use foldproof_opt::{Algebraic, Guard, Ledger, Pass};
+use foldproof_opt::{Algebraic, Contraction, Conversions, ModifierFolding, Pass};
+use itertools::Itertools;
 use std::sync::Arc;
 
-/// The built-in passes.
-pub const PASSES: [&str; 1] = ["algebraic"];
+/// The name for all the built-in passes in a row.
+pub const PIPELINE: &str = "pipeline";
+
+const ALGEBRAIC: &str = "algebraic";
+
+/// A pass's name, and how to make it, given the rules for the algebraic pass.
+type Maker = (&'static str, fn(Arc<[Rule]>) -> Box<dyn Pass>);
+
+fn make<P: Pass + Default + 'static>(_: Arc<[Rule]>) -> Box<dyn Pass> {
+    Box::<P>::default()
+}
+
+/// In the pipeline's order.
+const BUILT_IN: [Maker; 4] = [
+    (ALGEBRAIC, |rules| Box::new(Algebraic::new(rules))),
+    ("conversions", make::<Conversions>),
+    ("contraction", make::<Contraction>),
+    ("modifiers", make::<ModifierFolding>),
+];
 
 #[derive(Clone)]
 pub struct Subject {
-    pub pass: String,
+    pub name: &'static str,
+    makers: Vec<Maker>,
     /// The user's rules, in place of the built-in ones.
-    pub own_rules: Option<Arc<[Rule]>>,
-    pub dropped: Option<&'static Guard>,
+    own_rules: Option<Arc<[Rule]>>,
+    /// The name of a guard that is switched off.
+    pub dropped: Option<&'static str>,
 }
 
+/// A name, and how often that rewrite fired or that guard refused.
+pub type Count = (String, u64);
+
 fn unknown(kind: &str, name: &str, known: &[&str]) -> String {
-    format!(
-        "unknown {kind} `{name}`{} (known: {})",
-        syntax::suggest(name, known.iter().copied()),
-        known.join(", ")
-    )
+    let hint = syntax::suggest(name, known.iter().copied());
+    format!("unknown {kind} `{name}`{hint} (known: {})", known.join(", "))
 }
 
 impl Subject {
-    /// Fails with a message if there is no such pass.
-    pub fn new(pass: &str, own_rules: Option<Arc<[Rule]>>) -> Result<Subject, String> {
-        match PASSES.contains(&pass) {
-            true => Ok(Subject { pass: pass.into(), own_rules, dropped: None }),
-            false => Err(unknown("pass", pass, &PASSES)),
+    /// Each built-in pass on its own.
+    pub fn built_in() -> impl Iterator<Item = Subject> {
+        BUILT_IN.into_iter().map(|maker| Subject::chain(maker.0, &[maker]))
+    }
+
+    pub fn pipeline() -> Subject {
+        Subject::chain(PIPELINE, &BUILT_IN)
+    }
+
+    /// A pass of your own.
+    pub fn own<P: Pass + Default + 'static>(name: &'static str) -> Subject {
+        Subject::chain(name, &[(name, make::<P>)])
+    }
+
+    fn chain(name: &'static str, makers: &[Maker]) -> Subject {
+        Subject { name, makers: makers.into(), own_rules: None, dropped: None }
+    }
+
+    /// A built-in pass or the pipeline. Like the next three, it fails with a message for the user.
+    pub fn named(name: &str) -> Result<Subject, String> {
+        let all = || Subject::built_in().chain([Subject::pipeline()]);
+        let found = all().find(|subject| subject.name == name);
+        found.ok_or_else(|| unknown("pass", name, &all().map(|subject| subject.name).collect_vec()))
+    }
+
+    /// Gives the algebraic pass other rules.
+    pub fn with_rules(self, own_rules: Option<Arc<[Rule]>>) -> Result<Subject, String> {
+        match own_rules.is_none() || self.makers.iter().any(|maker| maker.0 == ALGEBRAIC) {
+            true => Ok(Subject { own_rules, ..self }),
+            false => Err(format!("rules are for the {ALGEBRAIC} pass, not for `{}`", self.name)),
         }
     }
 
-    /// Switches a guard off. Fails with a message if the pass has no such guard.
+    /// Switches a guard off, in each pass that has it.
     pub fn without_guard(self, name: Option<&str>) -> Result<Subject, String> {
         let find = |name| {
-            let guards = self.instantiate().guards();
-            let found = guards.iter().copied().find(|guard| guard.name == name);
-            found.ok_or_else(|| {
-                unknown("guard", name, &guards.iter().map(|guard| guard.name).collect::<Vec<_>>())
-            })
+            let known = self.passes().into_iter().flat_map(|pass| pass.guards());
+            let known = known.map(|guard| guard.name).unique().collect_vec();
+            known
+                .iter()
+                .copied()
+                .find(|&guard| guard == name)
+                .ok_or_else(|| unknown("guard", name, &known))
         };
         Ok(Subject { dropped: name.map(find).transpose()?, ..self })
     }
@@ -51,36 +99,64 @@ impl Subject {
     pub fn of(case: &Case) -> Result<Subject, String> {
         let pass = case.pass.as_deref().ok_or("it has no `pass` line to say what it tests")?;
         let own_rules = (!case.rules.is_empty()).then(|| case.rules.as_slice().into());
-        Subject::new(pass, own_rules)?.without_guard(case.dropped_guard.as_deref())
+        Subject::named(pass)?.with_rules(own_rules)?.without_guard(case.dropped_guard.as_deref())
     }
 
-    pub fn rules(&self) -> Arc<[Rule]> {
-        self.own_rules.clone().unwrap_or_else(foldproof_corpus::rules)
-    }
-
-    pub fn instantiate(&self) -> Box<dyn Pass> {
-        Box::new(Algebraic::new(self.rules()))
+    pub fn passes(&self) -> Vec<Box<dyn Pass>> {
+        let rules = self.own_rules.clone().unwrap_or_else(foldproof_corpus::rules);
+        self.makers.iter().map(|(_, make)| make(rules.clone())).collect()
     }
 
     pub fn checker(&self) -> Checker {
-        let mut checker = Checker::new(self.instantiate());
-        checker.coverage.ledger = Ledger::dropping(self.dropped);
-        checker
+        Checker::new(self.passes(), self.dropped)
     }
 
-    /// Reduces a failing case, keeping its symptom, and makes it replay on its own.
+    /// A generator that plants what the passes look for.
+    pub fn generator(&self, scope: Scope, limits: Limits) -> Generator {
+        Generator::new(self.passes().iter().map(|pass| pass.shapes()).collect(), scope, limits)
+    }
+
+    /// The counts of the rewrites, and those of the guards that are not dropped.
+    pub fn activity(&self, coverage: &Coverage) -> [Vec<Count>; 2] {
+        let (mut rewrites, mut guards) = (Vec::new(), Vec::new());
+        for ((pass, (name, _)), ledger) in
+            self.passes().iter().zip(&self.makers).zip(&coverage.ledgers)
+        {
+            let label = |own: &str| {
+                if self.makers.len() > 1 { format!("{name}/{own}") } else { own.into() }
+            };
+            let names = pass.rewrites().into_iter().enumerate();
+            rewrites.extend(names.map(|(index, name)| (label(&name), ledger.fired(index))));
+            let kept = pass.guards().iter().filter(|guard| self.dropped != Some(guard.name));
+            guards.extend(kept.map(|guard| (label(guard.name), ledger.refused(guard))));
+        }
+        [rewrites, guards]
+    }
+
+    /// The one pass that a fault is in.
+    pub fn blamed(&self, fault: &Fault) -> Subject {
+        let maker = self.makers[fault.pass];
+        let own_rules = self.own_rules.clone().filter(|_| maker.0 == ALGEBRAIC);
+        let alone = Subject { own_rules, ..Subject::chain(maker.0, &[maker]) };
+        alone.clone().without_guard(self.dropped).unwrap_or(alone)
+    }
+
+    /// Reduces a failing case, keeping its symptom, and makes it replay on its own. The subject and
+    /// the checker must be those of the [blamed](Subject::blamed) pass.
     pub fn minimize(&self, case: &Case, fault: &Fault, checker: &mut Checker) -> Case {
         let shows = |checker: &mut Checker, case: &Case| {
             checker.check(case).is_some_and(|found| found.symptom.is_like(&fault.symptom))
         };
+        let case = Case { function: fault.given.clone(), ..case.clone() };
         let alone = Case {
             inputs: case.inputs.get(fault.input).cloned().into_iter().collect(),
             ..case.clone()
         };
-        let start = if shows(checker, &alone) { &alone } else { case };
+        let start = if shows(checker, &alone) { &alone } else { &case };
         let mut reduced = reduce(start, &mut |case| shows(checker, case));
-        reduced.pass = Some(self.pass.clone());
-        reduced.dropped_guard = self.dropped.map(|guard| guard.name.into());
+        reduced.pass = Some(self.name.into());
+        reduced.dropped_guard = self.dropped.map(String::from);
+        reduced.rules.clear();
 
         if let Some(rules) = &self.own_rules {
             checker.coverage.take();
@@ -88,7 +164,7 @@ impl Subject {
             let fired = rules
                 .iter()
                 .enumerate()
-                .filter(|&(index, _)| checker.coverage.ledger.fired(index) > 0);
+                .filter(|&(index, _)| checker.coverage.ledgers[0].fired(index) > 0);
             reduced.rules = fired.map(|(_, rule)| rule.clone()).collect();
             let with = |rules: &[Rule]| {
                 Subject { own_rules: Some(rules.into()), ..self.clone() }.checker()
@@ -102,5 +178,13 @@ impl Subject {
             }
         }
         reduced
+    }
+
+    /// The same subject with the rules that a minimized case kept.
+    pub(crate) fn as_in(&self, case: &Case) -> Subject {
+        Subject {
+            own_rules: (!case.rules.is_empty()).then(|| case.rules.as_slice().into()),
+            ..self.clone()
+        }
     }
 }

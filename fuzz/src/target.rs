@@ -1,49 +1,115 @@
-//! The body of the cargo-fuzz targets.
+//! The bodies of the cargo-fuzz targets: one for each pass, `pipeline`, `round_trip` and `solver`.
 
 use crate::generate::{Generator, Limits, Scope};
 use crate::oracle::Checker;
 use crate::subject::Subject;
-use arbitrary::{Arbitrary, Unstructured};
+use arbitrary::Unstructured;
 use foldproof_ir::case::Case;
+use foldproof_ir::syntax;
+use itertools::Itertools;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-/// A well-formed program and its inputs, made from any bytes.
-pub struct Sample(pub Case);
+/// Printing and parsing undo one another, for generated programs and for any text that parses.
+pub const ROUND_TRIP: &str = "round_trip";
+/// The interpreter and z3 agree on a straight-line program.
+pub const SOLVER: &str = "solver";
+
+struct Harness {
+    subject: Subject,
+    generator: Generator,
+    checker: Checker,
+}
 
 thread_local! {
-    static GENERATOR: RefCell<Generator> =
-        RefCell::new(Generator::new(foldproof_corpus::rules(), Scope::default(), Limits::default()));
-    static CHECKERS: RefCell<HashMap<&'static str, Checker>> = RefCell::default();
+    static HARNESSES: RefCell<HashMap<String, Harness>> = RefCell::default();
 }
 
-impl Sample {
-    /// The sample that a cargo-fuzz target makes of a file.
-    pub fn from_bytes(bytes: &[u8]) -> Sample {
-        Sample::arbitrary_take_rest(Unstructured::new(bytes)).expect("any bytes make a sample")
-    }
+fn with_harness<T>(target: &str, body: impl FnOnce(&mut Harness) -> T) -> T {
+    HARNESSES.with_borrow_mut(|harnesses| {
+        body(harnesses.entry(target.into()).or_insert_with(|| {
+            let subject = match target {
+                ROUND_TRIP | SOLVER => Subject::pipeline(),
+                pass => Subject::named(pass).unwrap_or_else(|message| panic!("{message}")),
+            };
+            let straight = Limits { instructions: 8, nesting: 0, inputs: 1, ..Limits::default() };
+            let limits = if target == SOLVER { straight } else { Limits::default() };
+            Harness {
+                generator: subject.generator(Scope::default(), limits),
+                checker: subject.checker(),
+                subject,
+            }
+        }))
+    })
 }
 
-impl Arbitrary<'_> for Sample {
-    fn arbitrary(bytes: &mut Unstructured) -> arbitrary::Result<Sample> {
-        Ok(Sample(GENERATOR.with_borrow_mut(|generator| generator.generate(bytes))))
-    }
-}
-
-impl std::fmt::Debug for Sample {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{}", self.0)
-    }
+/// The program and inputs that a target makes of some bytes.
+pub fn sample(target: &str, bytes: &[u8]) -> Case {
+    with_harness(target, |harness| harness.generator.generate(&mut Unstructured::new(bytes)))
 }
 
 /// # Panics
-/// If the built-in pass gets the sample wrong. The message is a case file.
-pub fn assert_sound(pass: &'static str, Sample(case): Sample) {
-    let subject = Subject::new(pass, None).expect("a target names a built-in pass");
-    CHECKERS.with_borrow_mut(|checkers| {
-        let checker = checkers.entry(pass).or_insert_with(|| subject.checker());
-        if let Some(fault) = checker.check(&case) {
-            panic!("\n; {}\n{}", fault.symptom, subject.minimize(&case, &fault, checker));
+/// On a fault, with a case file as the message.
+pub fn run(target: &str, bytes: &[u8]) {
+    if let Err(case) = check(target, bytes) {
+        panic!("\n{case}");
+    }
+}
+
+/// Fails with a file that shows the fault, and describes it in a comment.
+pub fn check(target: &str, bytes: &[u8]) -> Result<(), String> {
+    let case = sample(target, bytes);
+    match target {
+        ROUND_TRIP => program_round_trip(&case)
+            .and_then(|()| text_round_trip(&String::from_utf8_lossy(bytes))),
+        SOLVER => {
+            let complaint =
+                |case: &Case| foldproof_verify::crosscheck(&case.function, &case.inputs[0]).err();
+            let reduced = || crate::reduce(&case, &mut |case| complaint(case).is_some());
+            complaint(&case).map_or(Ok(()), |message| Err(format!("; {message}\n{}", reduced())))
         }
-    });
+        _ => with_harness(target, |harness| judge(&harness.subject, &mut harness.checker, &case)),
+    }
+}
+
+/// The same for any subject.
+pub fn judge(subject: &Subject, checker: &mut Checker, case: &Case) -> Result<(), String> {
+    checker.check(case).map_or(Ok(()), |fault| {
+        let blamed = subject.blamed(&fault);
+        Err(format!(
+            "; {}\n{}",
+            fault.symptom,
+            blamed.minimize(case, &fault, &mut blamed.checker())
+        ))
+    })
+}
+
+fn program_round_trip(case: &Case) -> Result<(), String> {
+    let (text, expected) = (case.to_string(), case.function.renumbered());
+    let is_same = |read: &Case| {
+        let function = read.function.renumbered();
+        let mut blocks = function.blocks.iter().zip(&expected.blocks);
+        read.to_string() == text
+            && blocks.all(|(a, b)| {
+                (&a.phis, &a.instructions, &a.exit) == (&b.phis, &b.instructions, &b.exit)
+            })
+    };
+    match syntax::parse_cases(&text).as_deref() {
+        Ok([read]) if is_same(read) => Ok(()),
+        Ok(_) => Err(format!("; this reads back as something else\n{text}")),
+        Err(errors) => Err(format!("; this does not read back: {}\n{text}", errors[0].message)),
+    }
+}
+
+fn text_round_trip(text: &str) -> Result<(), String> {
+    syntax::parse_cases(text).iter().flatten().try_for_each(program_round_trip)?;
+    let printed = |text: &str| {
+        Some(syntax::parse_rules(text).ok()?.iter().map(|rule| format!("{rule:#}\n")).join(""))
+    };
+    match printed(text) {
+        Some(once) if printed(&once).as_ref() != Some(&once) => {
+            Err(format!("; these rules do not read back\n{once}"))
+        }
+        _ => Ok(()),
+    }
 }

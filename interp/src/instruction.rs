@@ -2,10 +2,11 @@
 
 use crate::kernel::{Frame, Kernel, Machine};
 use crate::lanes::{LANES, Lanes, Mask};
+use foldproof_ir::exactness::nothing_rounds;
 use foldproof_ir::lower::{Lowering, Scalar};
-use foldproof_ir::program::Instruction;
+use foldproof_ir::program::{Instruction, Step};
 use foldproof_ir::term::{Graph, Term};
-use foldproof_ir::{Controls, Function, Licences, Opcode};
+use foldproof_ir::{Base, Controls, Function, Licences, Opcode};
 use rustc_hash::FxHashMap;
 
 /// An opcode with everything that its meaning depends on.
@@ -19,6 +20,7 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// The instruction's own opcode, without its modifiers.
     pub fn of(instruction: &Instruction, function: &Function) -> Operation {
         let Instruction { opcode, licences, .. } = *instruction;
         Operation {
@@ -27,6 +29,11 @@ impl Operation {
             licences,
             controls: function.mode.controls,
         }
+    }
+
+    fn parameters(self, graph: &Graph) -> Vec<Scalar<'_>> {
+        let slots = self.opcode.reads(0).map(|(operand, _)| self.opcode.inputs[operand]);
+        slots.map(|slot| parameter(graph, slot.bits_at(self.size))).collect()
     }
 }
 
@@ -64,10 +71,9 @@ fn load(frame: &Frame, index: usize) -> Lanes {
 
 /// Also returns the controls that the operation depends on.
 fn compile(operation: Operation) -> (Compiled, Controls) {
-    let Operation { opcode, size, licences, controls } = operation;
+    let Operation { opcode, licences, controls, .. } = operation;
     let graph = Graph::default();
-    let sizes = opcode.reads(0).map(|(operand, _)| opcode.inputs[operand].bits_at(size));
-    let operands: Vec<_> = sizes.map(|size| parameter(&graph, size)).collect();
+    let operands = operation.parameters(&graph);
     let mut lowering = Lowering::new(&graph, controls);
     let outputs: Vec<_> =
         lowering.apply(opcode, licences, &operands).iter().flat_map(fields).collect();
@@ -77,6 +83,19 @@ fn compile(operation: Operation) -> (Compiled, Controls) {
     (Compiled { kernel, choices: lowering.choices.len() }, lowering.consulted)
 }
 
+fn compile_exactness(operation: Operation) -> Kernel {
+    let (Operation { opcode, controls, .. }, graph) = (operation, Graph::default());
+    let operands = operation.parameters(&graph);
+    let results = Lowering::new(&graph, controls).apply(opcode, Licences::empty(), &operands);
+    let slots = opcode.reads(0).map(|(operand, _)| opcode.inputs[operand]);
+    let values = slots.zip(&operands).chain(std::iter::repeat(opcode.output).zip(&results));
+    let floats = values.filter(|(slot, _)| slot.base == Base::Float);
+    let are_finite = graph.all(floats.map(|(_, value)| value.float.is_finite()));
+    let results: Vec<_> = results.iter().map(|result| result.float).collect();
+    let inputs: Vec<_> = operands.iter().map(|operand| operand.float).collect();
+    Kernel::compile(&inputs, &[are_finite & nothing_rounds(&results)], LANES)
+}
+
 /// Evaluates instructions. Keep one for many calls, since it caches what it compiles.
 #[derive(Default)]
 pub struct Evaluator {
@@ -84,6 +103,7 @@ pub struct Evaluator {
     consulted: FxHashMap<(Opcode, u8), Controls>,
     compiled: FxHashMap<Operation, Compiled>,
     comparisons: FxHashMap<u8, Kernel>,
+    exactness: FxHashMap<Operation, Kernel>,
 }
 
 impl From<Machine> for Evaluator {
@@ -98,17 +118,12 @@ impl Evaluator {
     /// those of each other result that `nsz` allows follow.
     pub fn evaluate<'l>(
         &mut self,
-        mut operation: Operation,
+        operation: Operation,
         operands: impl IntoIterator<Item = &'l Lanes>,
         every_choice: bool,
         results: &mut Vec<Lanes>,
     ) {
-        let consulted = self
-            .consulted
-            .entry((operation.opcode, operation.size))
-            .or_insert_with(|| compile(operation).1);
-        operation.controls = operation.controls.intersection(*consulted);
-        operation.licences &= Licences::UNPRESERVED;
+        let operation = self.essence(operation);
         let compiled = self.compiled.entry(operation).or_insert_with(|| compile(operation).0);
 
         let mut frame = self.machine.start(&compiled.kernel);
@@ -123,6 +138,59 @@ impl Evaluator {
             frame.run();
             results.extend((0..operation.opcode.output.width()).map(|index| load(&frame, index)));
         }
+    }
+
+    /// The same for one round of an instruction, with its modifiers. Those on the operands are
+    /// applied in place.
+    pub fn execute(
+        &mut self,
+        (function, instruction): (&Function, &Instruction),
+        round: usize,
+        operands: &mut [Lanes],
+        every_choice: bool,
+        results: &mut Vec<Lanes>,
+    ) {
+        let operation = Operation::of(instruction, function);
+        if instruction.modifiers.is_empty() {
+            return self.evaluate(operation, &*operands, every_choice, results);
+        }
+        let (stages, start) = (function.stages(instruction, round), results.len());
+        for (operand, steps) in operands.iter_mut().zip(&stages.reads) {
+            self.modify(operand, steps, operation.controls);
+        }
+        let operation = Operation { size: stages.size, ..operation };
+        self.evaluate(operation, &*operands, every_choice, results);
+        for result in &mut results[start..] {
+            self.modify(result, &stages.writes, operation.controls);
+        }
+    }
+
+    fn modify(&mut self, value: &mut Lanes, steps: &[Step], controls: Controls) {
+        let mut results = Vec::new();
+        for &(opcode, size) in steps {
+            let operation = Operation { opcode, size, licences: Licences::empty(), controls };
+            self.evaluate(operation, [&*value], false, &mut results);
+            *value = results.remove(0);
+        }
+    }
+
+    /// The operation without the controls and licences that cannot affect it.
+    fn essence(&mut self, operation: Operation) -> Operation {
+        let consulted = self.consulted.entry((operation.opcode, operation.size));
+        let controls =
+            operation.controls.intersection(*consulted.or_insert_with(|| compile(operation).1));
+        Operation { controls, licences: operation.licences & Licences::UNPRESERVED, ..operation }
+    }
+
+    /// The lanes in which an operation reads and makes only finite floats, and nothing rounds.
+    pub fn exact_lanes(&mut self, operation: Operation, operands: &[Lanes]) -> Mask {
+        let operation = self.essence(Operation { licences: Licences::empty(), ..operation });
+        let kernel =
+            self.exactness.entry(operation).or_insert_with(|| compile_exactness(operation));
+        let mut frame = self.machine.start(kernel);
+        operands.iter().enumerate().for_each(|(index, operand)| frame.set(index, &operand.bits));
+        frame.run();
+        frame.mask(0)
     }
 
     /// The lanes in which two values of this size match, in the sense of [`Scalar::matches`].

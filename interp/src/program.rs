@@ -1,6 +1,6 @@
 //! Whole programs. Each lane follows its own path: a block runs for all the lanes that wait at it.
 
-use crate::instruction::{Evaluator, Operation};
+use crate::instruction::Evaluator;
 use crate::lanes::{LANES, Lanes, Mask, lanes_of};
 use foldproof_ir::literal::Datum;
 use foldproof_ir::program::{BlockId, Exit, Flow, Instruction, Operand, Value};
@@ -41,6 +41,8 @@ pub struct Event<'e> {
     pub value: Value,
     pub component: usize,
     pub active: Mask,
+    /// What the opcode read; nothing for a phi.
+    pub operands: &'e [Lanes],
     /// The strict result. The guide may change lanes of it to those of an alternative.
     pub result: &'e mut Lanes,
     /// The other results that the instruction's licences allow.
@@ -150,9 +152,9 @@ impl Execution<'_, '_> {
     }
 
     fn write(&mut self, event: Event) {
-        let Event { value, component, active, result, alternatives } = event;
+        let Event { value, component, active, operands, result, alternatives } = event;
         if let Some(guide) = &mut self.guide {
-            guide(Event { value, component, active, result, alternatives });
+            guide(Event { value, component, active, operands, result, alternatives });
         }
         let stored = &mut self.interpreter.components[self.offsets[value.index()] + component];
         stored.adopt(result, active | !self.all);
@@ -160,17 +162,18 @@ impl Execution<'_, '_> {
 
     fn execute(&mut self, instruction: &Instruction, active: Mask) {
         let (opcode, value) = (instruction.opcode, instruction.result);
-        let (operation, width) = (Operation::of(instruction, self.function), opcode.output.width());
+        let width = opcode.output.width();
         let mut scratch = std::mem::take(&mut self.interpreter.results);
         for round in 0..opcode.rounds(self.function.ty(value).components) {
             let operands = opcode
                 .reads(round)
                 .map(|(operand, index)| self.read(instruction.operands[operand], index));
-            let operands: smallvec::SmallVec<[Lanes; 3]> = operands.collect();
+            let mut operands: smallvec::SmallVec<[Lanes; 3]> = operands.collect();
             scratch.clear();
-            self.interpreter.evaluator.evaluate(
-                operation,
-                &operands,
+            self.interpreter.evaluator.execute(
+                (self.function, instruction),
+                round,
+                &mut operands,
                 self.guide.is_some(),
                 &mut scratch,
             );
@@ -182,6 +185,7 @@ impl Execution<'_, '_> {
                     value,
                     component: round + index,
                     active,
+                    operands: &operands,
                     result,
                     alternatives: &alternatives,
                 });
@@ -245,7 +249,8 @@ impl Execution<'_, '_> {
             }
         }
         for (value, component, mut result) in copies {
-            self.write(Event { value, component, active, result: &mut result, alternatives: &[] });
+            let (operands, result, alternatives) = (&[], &mut result, &[]);
+            self.write(Event { value, component, active, operands, result, alternatives });
         }
         self.waiting[position] |= active;
         self.next = self.next.min(position);

@@ -18,6 +18,37 @@ fn run(text: &str, input: &str) -> String {
 }
 
 #[test]
+fn modifiers_apply_in_the_hardware_order() {
+    for line in [
+        "| 16 = fadd neg(abs(hi(%a))), lo(%a) | 0xc0003c00 | 0xbc00",
+        "| 32 = ffma ext(hi(%a)), ext(lo(%a)), neg(0.0) | 0x64000001 | 0x38800000",
+        "flush16 | 32 = ffma ext(hi(%a)), ext(lo(%a)), neg(0.0) | 0x64000001 | 0x00000000",
+        "| 32 = fmad ext(hi(%a)), ext(lo(%a)), 0.0 | 0x64000001 | 0x00000000",
+        "| 32 = fmad %a, %a, -1.0 | 0x3f800800 | 0x3a000000",
+        "| 32 = fmul %a, 1.0 mul2 | 3.0 | 0x40400000",
+        "flush | 32 = fmul %a, 1.0 mul2 | 3.0 | 0x40c00000",
+        "flush | 32 = fmul %a, 1.0 mul4 | -0.0 | 0x00000000",
+        "flush | 32 = fmul %a, 1.0 div2 | 0x80800000 | 0x00000000",
+        "flush | 32 = fmul %a, 1.0 div2 clamp | 1.5 | 0x3f400000",
+        "| 32 = fmul %a, 1.0 clamp | nan | 0x00000000",
+        "| 16 = fadd 1.0, %a cvt | 0xb2800000 | 0x3c00",
+        "| 16 = fmul 1.0, %a cvt | 0x3f801800 | 0x3c00",
+        "cvt-rtne | 16 = fmul 1.0, %a cvt | 0x3f801800 | 0x3c01",
+        "| 32 = fmul lo(%a), 300.0 cvt | 0x5cb0 | 0x7f800000",
+        "| 32 = fmul lo(%a), 2.0 dst-hi | 0x3c00 | 0x40000000",
+        "| 32 = iadd lo(%a), 1 cvt | 0x7fff | 0xffff8000",
+        "| 32 = uadd lo(%a), 1 cvt | 0x7fff | 0x00008000",
+        "| 32 = umul24_ir3 lo(%a), 256 cvt | 256 | 0x00010000",
+        "| 16 = flt %a, 1.0 cvt | 0.0 | 0x0001",
+        "| 16x2 = fmul neg-hi(lo(%a)), 2.0 | 0x3c00 | 0x4000 0xc000",
+    ] {
+        let parts: Vec<_> = line.split('|').map(str::trim).collect();
+        let text = format!("function f(%a:32) {} {{ %r:{}  return %r }}", parts[0], parts[1]);
+        assert_eq!(run(&text, parts[2]), parts[3], "{line}");
+    }
+}
+
+#[test]
 fn opcodes_at_their_edges() {
     for line in [
         "| 32 = idiv -2147483648, -1 | 0x80000000",

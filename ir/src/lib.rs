@@ -8,6 +8,9 @@
 pub mod bits;
 pub mod case;
 pub mod condition;
+pub mod exactness;
+mod features;
+mod flags;
 pub mod float;
 pub mod literal;
 pub mod lower;
@@ -20,6 +23,8 @@ pub mod special;
 pub mod syntax;
 pub mod term;
 
+pub use features::Features;
+pub use flags::Words;
 pub use float::Format;
 pub use mode::{Control, Controls, Licences, Mode};
 pub use opcode::{Base, Opcode};

@@ -247,7 +247,7 @@ impl<'g> Lowering<'g> {
             return Scalar::plain(result);
         };
         let widens = op == FloatOp::Convert && operands[0].bits() < bits;
-        let obeys_mode = op.rounds() && opcode.obeys_rounding && !widens;
+        let obeys_mode = op.rounds() && opcode.named_rounding.is_none() && !widens;
         if obeys_mode && self.is_on(Control::TowardZero, result.format()) {
             result = self.graph.apply(Prim::Float(op, Rounding::TowardZero), bits, &operands);
         }

@@ -1,6 +1,6 @@
 //! Float modes, and the licences that let one instruction deviate from IEEE 754.
 
-use crate::Format;
+use crate::{Format, Words};
 use itertools::Itertools;
 use std::fmt;
 
@@ -24,14 +24,6 @@ bitflags::bitflags! {
 impl Licences {
     /// The licences that a mode grants by not preserving something.
     pub const UNPRESERVED: Licences = Licences::NSZ.union(Licences::NNAN).union(Licences::NINF);
-
-    pub fn names(self) -> impl Iterator<Item = String> {
-        self.iter_names().map(|(name, _)| name.to_lowercase())
-    }
-
-    pub fn named(name: &str) -> Option<Licences> {
-        Licences::all().iter().find(|licence| licence.names().contains(name))
-    }
 }
 
 /// One way in which a float width departs from IEEE 754's default.
@@ -91,7 +83,7 @@ impl Controls {
 }
 
 /// The float environment of a program.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Mode {
     pub controls: Controls,
     /// What each width, in the order of [`Format::ALL`], does not preserve.
@@ -106,7 +98,8 @@ impl Mode {
         let formats =
             formats.filter(|f| word == name || word[name.len()..] == f.bits().to_string());
         let control = Control::ALL.into_iter().find(|control| control.name() == name);
-        let licence = Licences::named(name).filter(|&named| Licences::UNPRESERVED.contains(named));
+        let licence =
+            Licences::from_word(name).filter(|&named| Licences::UNPRESERVED.contains(named));
         let mut applied = false;
         for format in formats {
             match (control, licence) {
@@ -125,7 +118,7 @@ impl Mode {
             (control.name().to_owned(), Format::ALL.map(|f| self.controls.is_on(control, f)))
         });
         let licences = Licences::UNPRESERVED.iter().map(|licence| {
-            (licence.names().collect(), self.unpreserved.map(|set| set.contains(licence)))
+            (licence.words().collect(), self.unpreserved.map(|set| set.contains(licence)))
         });
         let mut words = Vec::new();
         for (name, widths) in controls.into_iter().chain(licences) {

@@ -224,6 +224,38 @@ fn every_kind_of_malformed_program_is_named() {
 }
 
 #[test]
+fn a_modifier_that_is_misspelt_or_has_no_encoding_is_named() {
+    for line in [
+        "32 = fadd %a, %a clmap | unknown modifier `clmap`; did you mean `clamp`?",
+        "32 = fadd nge(%a), %a | unknown operand modifier `nge`; did you mean `neg`?",
+        "32 = fadd abs(neg(%a)), %a | modifiers nest in the order of `neg(abs(ext(hi(%a))))`",
+        "32 = fadd neg(%a, %a | expected `)`, found `,`",
+        "32 = fadd %a, %a mul2 div2 | `div2` conflicts with an earlier modifier",
+        "32 = iadd neg(%a), %a | only a float takes this modifier",
+        "32 = iadd %a, %a clamp | only a float can be scaled or clamped",
+        "32 = mov lo(%a) | this opcode takes no modifiers",
+        "32 = fadd neg(0.1), %a | a constant has no halves, and a literal no `neg` or `abs`",
+        "32 = fadd neg-lo(%a), %a | `neg-lo` and `neg-hi` are for packed halves, of type 16x2",
+        "16x2 = fadd abs(%h), %h | packed halves have no `abs`",
+        "32 = fadd ext(%h), %a | the target has no mix form of this opcode",
+        "32 = fmad ext(%h), %a, %a | the target has no mix form of this opcode",
+        "16 = ffma ext(%h), %a, %a cvt | a mix instruction's only output modifier is `clamp`",
+        "16 = fmin %a, %a cvt | this opcode has no output conversion",
+        "32 = fadd %a, %a cvt | `cvt` resizes to 16 or 32 bits",
+        "32 = fadd %a, %a dst-hi | `dst-hi` needs an f16 result",
+        "16 = fadd %a, %a cvt array | `array` and `indexed` allow no `cvt`",
+        "32 = fadd neg(%a), %a dpp | `sdwa` and `dpp` allow no modifiers",
+        "32 = fadd %a, %a cross-file | only a copy or a conversion can be `cross-file`",
+        "16 = fadd %h, hi(%h) | %h has type 16, but 32 is needed",
+    ] {
+        let (instruction, expected) = line.split_once(" | ").unwrap();
+        let text =
+            format!("function f(%a:32, %h:16) no-mad-mix {{\n%r:{instruction}\nreturn %r }}");
+        assert_eq!(parse_cases(&text).unwrap_err()[0].message, expected);
+    }
+}
+
+#[test]
 fn no_truncated_or_spliced_text_makes_a_reader_panic() {
     let rules = "(define (f a) (fneg a.x:16))\nn: (~fadd{nsz} #a{is_finite} (f =0.0)) => (!fsub a -1.0) if rtz:16 (flt a 2.0)";
     for text in [PROGRAM, rules] {

@@ -1,8 +1,7 @@
 //! Copy propagation and dead-code removal.
 
-use crate::definitions::Definitions;
 use foldproof_ir::Function;
-use foldproof_ir::program::{Operand, Value};
+use foldproof_ir::program::{Definitions, Operand, Value};
 
 /// Propagates copies and removes dead code, and says whether that changed anything.
 pub fn clean(function: &mut Function) -> bool {
@@ -11,20 +10,10 @@ pub fn clean(function: &mut Function) -> bool {
 
 fn propagate_copies(function: &mut Function) -> bool {
     let definitions = Definitions::of(function);
-    let source = |operand: Operand| {
-        let ty = function.operand_type(operand);
-        match ty.components {
-            1 => definitions.copied(operand),
-            _ => definitions
-                .get(operand.value()?)?
-                .1
-                .copied()
-                .filter(|&source| function.operand_type(source) == ty),
-        }
-    };
-    let originals = function
-        .operands()
-        .map(|operand| std::iter::successors(source(operand), |&copy| source(copy)).last());
+    let originals = function.reads().map(|(operand, modifiers)| {
+        let copied = std::iter::successors(Some(operand), |&copy| definitions.original(copy));
+        copied.skip(1).take_while(|&original| modifiers.suits(original)).last()
+    });
     let originals: Vec<_> = originals.collect();
     for (operand, original) in function.operands_mut().zip(&originals) {
         *operand = original.unwrap_or(*operand);
@@ -32,7 +21,8 @@ fn propagate_copies(function: &mut Function) -> bool {
     originals.iter().any(Option::is_some)
 }
 
-fn remove_dead_code(function: &mut Function) -> bool {
+/// Says whether there was any.
+pub fn remove_dead_code(function: &mut Function) -> bool {
     let definitions = Definitions::of(function);
     let phis: Vec<_> = function.blocks.iter().flat_map(|block| &block.phis).collect();
     let mut phi_of = vec![None; function.values.len()];

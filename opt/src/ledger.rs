@@ -15,14 +15,14 @@ pub struct Guard {
 /// What a pass has done and declined to do.
 #[derive(Clone, Default, Debug)]
 pub struct Ledger {
-    dropped: Option<&'static Guard>,
+    dropped: Option<&'static str>,
     fired: Vec<u64>,
     refused: FxHashMap<&'static str, u64>,
 }
 
 impl Ledger {
-    /// An empty ledger under which one guard never refuses, to see whether a fuzzer notices.
-    pub fn dropping(dropped: Option<&'static Guard>) -> Ledger {
+    /// An empty ledger under which the guard of this name never refuses, to see whether a fuzzer notices.
+    pub fn dropping(dropped: Option<&'static str>) -> Ledger {
         Ledger { dropped, ..Ledger::default() }
     }
 
@@ -33,11 +33,21 @@ impl Ledger {
 
     /// Whether a rewrite may go ahead, given whether the guard's demand is met.
     pub fn allows(&mut self, guard: &'static Guard, is_met: bool) -> bool {
-        let allows = is_met || self.dropped == Some(guard);
+        let allows = is_met || self.dropped == Some(guard.name);
         if !allows {
             *self.refused.entry(guard.name).or_default() += 1;
         }
         allows
+    }
+
+    /// Whether a step that a guard demands is to be taken, given whether it makes a difference.
+    pub fn insists(&mut self, guard: &'static Guard, matters: bool) -> bool {
+        !self.allows(guard, !matters)
+    }
+
+    /// [`Ledger::allows`], for use with `?`.
+    pub fn require(&mut self, guard: &'static Guard, is_met: bool) -> Option<()> {
+        self.allows(guard, is_met).then_some(())
     }
 
     pub fn fire(&mut self, rewrite: usize) {
@@ -68,15 +78,18 @@ impl Ledger {
     }
 }
 
-/// Declares a pass's guards as constants, and `ALL` as their list.
+/// Declares a pass's guards as constants, and `ALL` as their list, followed by any shared ones.
 macro_rules! guards {
-    ($($constant:ident = $name:literal, changes_values: $changes:literal, $demands:literal;)*) => {
+    (
+        $($constant:ident = $name:literal, changes_values: $changes:literal, $demands:literal;)*
+        $(.. $shared:path;)*
+    ) => {
         $(pub const $constant: &$crate::Guard = &$crate::Guard {
             name: $name,
             changes_values: $changes,
             demands: $demands,
         };)*
-        pub const ALL: &[&$crate::Guard] = &[$($constant),*];
+        pub const ALL: &[&$crate::Guard] = &[$($constant,)* $($shared,)*];
     };
 }
 

@@ -2,22 +2,67 @@
 
 pub mod algebraic;
 pub mod cleanup;
-mod definitions;
+mod contraction;
+mod conversions;
 mod ledger;
+mod modifiers;
+mod site;
 
 pub use algebraic::Algebraic;
+pub use contraction::Contraction;
+pub use conversions::Conversions;
 pub use ledger::{Guard, Ledger};
+pub use modifiers::ModifierFolding;
+pub use site::{Site, rewrite_each};
 
-use foldproof_ir::Function;
+use foldproof_ir::{Function, Licences, Rule, syntax};
+use std::sync::Arc;
+
+/// Which of the freedoms that licences give a pass takes, besides the signs of zeros. The fewer,
+/// the more strictly it is checked.
+#[derive(Clone, Copy, Debug)]
+pub struct Liberties {
+    /// It fuses products into sums, under `contract` and `reassoc`.
+    pub fuses: bool,
+    /// It makes rewrites that hold only over the reals, where instructions have every licence.
+    pub is_inexact: bool,
+    /// It may put these on an instruction although what that replaces lacks them. Only `nsz`,
+    /// `nnan` and `ninf` count, since running the programs shows whether they do harm.
+    pub writes: Licences,
+}
+
+impl Liberties {
+    pub const NONE: Liberties =
+        Liberties { fuses: false, is_inexact: false, writes: Licences::empty() };
+}
+
+/// [`Pass::shapes`] from the sources of rules, as `.rules` files spell them.
+///
+/// # Panics
+/// If the text is not such a list.
+pub fn shapes(text: &str) -> Arc<[Rule]> {
+    syntax::parse_shapes(text).unwrap_or_else(|errors| panic!("bad shapes: {errors:?}")).into()
+}
 
 /// A rewrite of whole functions.
 ///
 /// The oracles pair up the values of a function before and after a sweep, so a sweep must keep two
 /// habits. A rewritten instruction keeps its value and position, becoming a copy if need be. And no
-/// instruction is both rewritten and absorbed into another's rewrite.
+/// instruction is both rewritten and absorbed into another's rewrite. [`rewrite_each`] sees to both.
 pub trait Pass {
     /// The names of the rewrites that [`Ledger::fire`] counts, by index.
-    fn rewrites(&self) -> Vec<String>;
+    fn rewrites(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What the pass looks for. The generator plants these rules' sources, and near misses.
+    fn shapes(&self) -> Arc<[Rule]> {
+        Arc::default()
+    }
+
+    fn liberties(&self) -> Liberties {
+        Liberties { fuses: true, is_inexact: true, ..Liberties::NONE }
+    }
 
     /// The guards that the pass tests through [`Ledger::allows`].
     fn guards(&self) -> &'static [&'static Guard] {

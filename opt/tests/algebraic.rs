@@ -97,6 +97,37 @@ fn an_inner_zero_may_be_picked_only_if_no_one_else_sees_it() {
 }
 
 #[test]
+fn an_inexact_rule_needs_every_licence_on_every_float_instruction() {
+    let all = "{nsz,nnan,ninf,contract,reassoc}";
+    let body = |inner| format!("%s:32 = fadd{inner} %a, %b  %d:32 = fsub{all} %s, %b  return %d");
+    assert_becomes("(%a:32, %b:32)", &body(all), "return %a");
+    assert_stays("(%a:32, %b:32)", &body("{nsz,nnan,ninf,contract}"));
+}
+
+#[test]
+fn a_target_without_iabs_keeps_its_expansion() {
+    let (header, body) = ("(%a:32) no-iabs", "%r:32 = iabs %a  return %r");
+    assert_becomes(header, body, "%2:32 = ineg %a  %r:32 = imax %a, %2  return %r");
+    let mut function = syntax::parse_cases(&format!("function f{header} {{ {body} }}"))
+        .unwrap()
+        .remove(0)
+        .function;
+    let mut unguarded = Ledger::dropping(Some("iabs-available"));
+    assert!(!Algebraic::new(foldproof_corpus::rules()).run(
+        &mut function,
+        &mut unguarded,
+        &mut |_| true
+    ));
+}
+
+#[test]
+fn a_constant_is_not_propagated_under_a_modifier_that_it_cannot_take() {
+    assert_stays("(%a:32)", "%c:32 = mov 0x3dcccccd  %r:32 = fadd %a, neg(%c)  return %r");
+    let inline = "%c:32 = mov 2.0  %r:32 = fadd %a, neg(%c)  return %r";
+    assert_becomes("(%a:32)", inline, "%r:32 = fadd %a, neg(2.0)  return %r");
+}
+
+#[test]
 fn rules_that_undo_one_another_are_cut_off() {
     let rules = syntax::parse_rules("(iadd a b) => (iadd b a)").unwrap();
     let mut function = syntax::parse_cases("function f(%a:8) { %b:8 = iadd %a, 1  return %b }")

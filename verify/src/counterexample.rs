@@ -1,8 +1,8 @@
 //! A failing input, with every value that the two sides compute from it.
 
-use crate::exactness::nothing_rounds;
 use crate::functions::Functions;
 use crate::search::Model;
+use foldproof_ir::exactness::nothing_rounds;
 use foldproof_ir::literal::Datum;
 use foldproof_ir::lower::Scalar;
 use foldproof_ir::rule::{Encoding, Reading, Side};

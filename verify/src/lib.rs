@@ -7,7 +7,7 @@
 //! reproduced it on the unsimplified rule.
 
 mod counterexample;
-mod exactness;
+mod crosscheck;
 mod functions;
 mod obligation;
 mod prover;
@@ -16,5 +16,6 @@ mod smt;
 mod verdict;
 
 pub use counterexample::{Counterexample, Line};
+pub use crosscheck::crosscheck;
 pub use prover::{Engine, Options, Prover, Query};
 pub use verdict::{Doubt, Verdict};

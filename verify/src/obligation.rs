@@ -5,10 +5,10 @@
 //! fails for the choices so far but another would rescue it, that choice joins them.
 
 use crate::Counterexample;
-use crate::exactness::nothing_rounds;
 use crate::functions::Functions;
 use crate::search::{Answer, Model, Search, shrink};
 use crate::verdict::Doubt;
+use foldproof_ir::exactness::nothing_rounds;
 use foldproof_ir::rule::{Encoding, Instance, Reading};
 use foldproof_ir::term::{Graph, Term};
 use foldproof_ir::{Base, Format};

@@ -2,6 +2,7 @@
 //! written.
 
 use super::{Dumped, Imported, options};
+use foldproof_ir::Words;
 use foldproof_ir::condition::Condition;
 use foldproof_ir::literal::Literal;
 use foldproof_ir::rule::Expr;
@@ -140,7 +141,7 @@ impl Writer {
         let result_size =
             Opcode::named(parts.name.trim_start_matches('~')).and_then(|opcode| opcode.output.bits);
         let tests_flags = result_size.is_none_or(|bits| bits >= 16);
-        parts.notes.retain(|&note| match Licences::named(note) {
+        parts.notes.retain(|&note| match Licences::from_word(note) {
             _ if !self.in_search || note == "many-comm-expr" => false,
             Some(_) => tests_flags,
             None => self.is_known(note),

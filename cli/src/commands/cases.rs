@@ -4,7 +4,7 @@ use super::Report;
 use crate::render::{self, BAD, GOOD, counted, styled};
 use crate::{Status, args, files, rules};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use foldproof_fuzz::{Fault, Sample, Subject};
+use foldproof_fuzz::{Fault, Subject, target};
 use foldproof_ir::case::Case;
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -33,8 +33,11 @@ fn load(path: &Path, retarget: &args::Retarget) -> Result<Vec<(String, Case)>> {
     let own_rules = rules::for_pass(retarget.rules.as_deref())?;
     let mut loaded = Vec::new();
     for file in files {
-        let cases =
-            if is_artifact(&file) { vec![artifact(&file)?] } else { files::read_cases(&file)? };
+        let cases = if is_artifact(&file) {
+            vec![artifact(&file, retarget)?]
+        } else {
+            files::read_cases(&file)?
+        };
         for mut case in cases {
             case.pass = retarget.pass.clone().or(case.pass);
             case.rules = own_rules.as_deref().map_or(case.rules, <[_]>::to_vec);
@@ -45,15 +48,20 @@ fn load(path: &Path, retarget: &args::Retarget) -> Result<Vec<(String, Case)>> {
 }
 
 /// cargo-fuzz keeps each target's artifacts in a directory of the target's name.
-fn artifact(path: &Path) -> Result<Case> {
+fn artifact(path: &Path, retarget: &args::Retarget) -> Result<Case> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let directory = path
         .canonicalize()?
         .parent()
         .and_then(Path::file_name)
         .map(|name| name.to_string_lossy().into_owned());
-    let pass = directory.filter(|name| foldproof_fuzz::PASSES.contains(&name.as_str()));
-    Ok(Case { pass, origin: Some("cargo-fuzz".into()), ..Sample::from_bytes(&bytes).0 })
+    let pass = directory.filter(|name| Subject::named(name).is_ok()).or(retarget.pass.clone());
+    let pass = pass.with_context(|| {
+        format!("{} is not in the directory of a pass; name its target with --pass", path.display())
+    })?;
+    Subject::named(&pass).map_err(|message| anyhow!(message))?;
+    let case = target::sample(&pass, &bytes);
+    Ok(Case { pass: Some(pass), origin: Some("cargo-fuzz".into()), ..case })
 }
 
 fn subject(file: &str, case: &Case) -> Result<Subject> {
@@ -75,9 +83,9 @@ pub fn reduce(args: &args::Reduce, out: &mut dyn Write) -> Result<Status> {
     let mut status = Status::Holds;
     for (file, case) in load(&args.path, &args.retarget)? {
         let subject = subject(&file, &case)?;
-        let mut checker = subject.checker();
-        if let Some(fault) = checker.check(&case) {
-            write!(out, "{}", subject.minimize(&case, &fault, &mut checker))?;
+        if let Some(fault) = subject.checker().check(&case) {
+            let blamed = subject.blamed(&fault);
+            write!(out, "{}", blamed.minimize(&case, &fault, &mut blamed.checker()))?;
             status = Status::Refuted;
         }
     }

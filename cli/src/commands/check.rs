@@ -5,15 +5,15 @@ use super::cases::Replayed;
 use super::fuzz::Fuzzed;
 use super::prove::Proofs;
 use crate::{Status, args, files, rules};
-use anyhow::{Result, anyhow};
-use foldproof_fuzz::{Campaign, PASSES, Scope, Subject};
+use anyhow::Result;
+use foldproof_fuzz::{Campaign, Subject};
 use foldproof_verify::Options;
 use itertools::Itertools;
 use serde_json::{Value, json};
 use std::io::Write;
 use std::time::Duration;
 
-const PROGRAMS_PER_PASS: u64 = 50_000;
+const PROGRAMS_PER_PASS: u64 = 20_000;
 /// Generous, so that a busy machine does not leave a built-in rule unknown.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -31,16 +31,8 @@ pub fn run(args: &args::Check, out: &mut dyn Write) -> Result<Status> {
         jobs,
         None,
     )?;
-    let campaigns = PASSES.iter().map(|pass| {
-        let subject = Subject::new(pass, None).map_err(|message| anyhow!(message))?;
-        let campaign = Campaign {
-            subject,
-            scope: Scope::default(),
-            seed: 0,
-            programs: PROGRAMS_PER_PASS,
-            time: None,
-            jobs,
-        };
+    let campaigns = Subject::built_in().chain([Subject::pipeline()]).map(|subject| {
+        let campaign = Campaign { programs: PROGRAMS_PER_PASS, jobs, ..Campaign::new(subject) };
         Fuzzed::by(&campaign, "findings".as_ref())
     });
     let campaigns = campaigns.try_collect()?;

@@ -4,53 +4,56 @@ use super::Report;
 use crate::render::{self, BAD, GOOD, Progress, counted, styled};
 use crate::{Status, args, files, rules};
 use anyhow::{Result, anyhow};
-use foldproof_fuzz::{Campaign, Subject, Summary};
+use foldproof_fuzz::{Campaign, Count, Subject, Summary};
 use itertools::Itertools;
 use serde_json::{Value, json};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-const DEFAULT_PROGRAMS: u64 = 100_000;
 /// A longer list of rewrites or guards is cut short in text.
 const MOST_NAMED: usize = 16;
 
 pub fn subject(args: &args::Subject) -> Result<Subject> {
-    let subject = Subject::new(&args.pass, rules::for_pass(args.rules.as_deref())?);
-    subject
+    let rules = rules::for_pass(args.rules.as_deref())?;
+    Subject::named(&args.pass)
+        .and_then(|subject| subject.with_rules(rules))
         .and_then(|subject| subject.without_guard(args.drop_guard.as_deref()))
         .map_err(|message| anyhow!(message))
 }
 
 pub fn run(args: &args::Fuzz, out: &mut dyn Write) -> Result<Status> {
-    let unlimited = if args.time.is_some() { u64::MAX } else { DEFAULT_PROGRAMS };
+    let default = Campaign::new(subject(&args.subject)?);
+    let unlimited = if args.time.is_some() { u64::MAX } else { default.programs };
     let campaign = Campaign {
-        subject: subject(&args.subject)?,
         scope: args.scope.for_programs(),
         seed: args.seed,
         programs: args.programs.map_or(unlimited, u64::from),
         time: args.time,
         jobs: args.jobs.count(),
+        ..default
     };
     Fuzzed::by(&campaign, &args.out)?.print(&args.output, out)
 }
 
 pub struct Fuzzed {
-    pass: String,
+    pass: &'static str,
     seed: u64,
     summary: Summary,
     /// Where each finding is saved.
     paths: Vec<PathBuf>,
     /// How often each rewrite fired.
-    rewrites: Vec<(String, u64)>,
+    rewrites: Vec<Count>,
     /// How often each guard refused.
-    guards: Vec<(String, u64)>,
+    guards: Vec<Count>,
+    /// Whether too many programs failed to go on.
+    was_stopped: bool,
     seconds: f64,
 }
 
 impl Fuzzed {
     pub fn by(campaign: &Campaign, directory: &Path) -> Result<Fuzzed> {
-        let (started, pass, seed) = (Instant::now(), campaign.subject.pass.clone(), campaign.seed);
+        let (started, pass, seed) = (Instant::now(), campaign.subject.name, campaign.seed);
         let progress =
             Progress::new("programs", Some(campaign.programs).filter(|&total| total < u64::MAX));
         let summary = campaign.run(&|| progress.advance());
@@ -62,18 +65,11 @@ impl Fuzzed {
             )
         });
         let paths = paths.collect::<Result<_>>()?;
-        let (tested, ledger) = (campaign.subject.instantiate(), &summary.coverage.ledger);
-        let rewrites = tested
-            .rewrites()
-            .into_iter()
-            .enumerate()
-            .map(|(index, name)| (name, ledger.fired(index)))
-            .collect();
-        let kept = tested.guards().iter().filter(|&&guard| campaign.subject.dropped != Some(guard));
-        let guards = kept.map(|guard| (guard.name.into(), ledger.refused(guard))).collect();
+        let [rewrites, guards] = campaign.subject.activity(&summary.coverage);
         Ok(Fuzzed {
             pass,
             seed,
+            was_stopped: summary.failures == campaign.max_failures,
             summary,
             paths,
             rewrites,
@@ -84,7 +80,7 @@ impl Fuzzed {
 }
 
 /// How many of some rewrites or guards acted, how often, and which never did.
-fn activity(counts: &[(String, u64)], things: &str, acted: &str) -> String {
+fn activity(counts: &[Count], things: &str, acted: &str) -> String {
     let (idle, active): (Vec<_>, Vec<_>) = counts.iter().partition(|(_, count)| *count == 0);
     let listed = |items: Vec<String>| {
         let more = if items.len() > MOST_NAMED { ", ..." } else { "" };
@@ -123,7 +119,8 @@ impl Report for Fuzzed {
                 finding.fault.symptom
             );
             text += &format!(
-                "  by {}, found after {}\n",
+                "  by {}: {}, found after {}\n",
+                finding.case.pass.as_deref().unwrap_or(self.pass),
                 finding.rewrites.join(" and "),
                 counted(finding.found_after, "program")
             );
@@ -137,8 +134,7 @@ impl Report for Fuzzed {
                 counted(failures, "failing program")
             ),
         };
-        let stopped =
-            if *failures == Campaign::MAX_FAILURES { ", at which a campaign stops" } else { "" };
+        let stopped = if self.was_stopped { ", at which a campaign stops" } else { "" };
         text += &format!(
             "{}: {} in {:.2} s: {verdict}{stopped}\n",
             self.pass,
@@ -146,8 +142,13 @@ impl Report for Fuzzed {
             self.seconds
         );
 
-        let share = 100.0 * coverage.compared as f64 / coverage.outputs.max(1) as f64;
-        text += &format!("  {share:.0}% of outputs were compared\n");
+        text += &format!("  {:.0}% of outputs were compared", coverage.overall().percent());
+        text += &coverage.weakest_mode().map_or("\n".into(), |(mode, share)| {
+            format!(
+                ", and at least {:.0}% in each mode (the least in {mode})\n",
+                share.percent().floor()
+            )
+        });
         text + &activity(&self.rewrites, "rewrites", "fired")
             + &activity(&self.guards, "guards", "refused")
     }
@@ -157,6 +158,7 @@ impl Report for Fuzzed {
         let findings = findings.iter().zip(&self.paths).map(|(finding, path)| {
             json!({
                 "case": path.display().to_string(),
+                "pass": finding.case.pass,
                 "instructions": finding.case.function.size(),
                 "found_after": finding.found_after,
                 "symptom": finding.fault.symptom.to_string(),
@@ -169,8 +171,13 @@ impl Report for Fuzzed {
             "programs": programs,
             "seconds": self.seconds,
             "failing_programs": failures,
-            "outputs": coverage.outputs,
-            "outputs_compared": coverage.compared,
+            "outputs": coverage.overall().outputs,
+            "outputs_compared": coverage.overall().compared,
+            "least_compared": coverage.weakest_mode().map(|(mode, share)| json!({
+                "mode": mode.to_string(),
+                "outputs": share.outputs,
+                "outputs_compared": share.compared,
+            })),
             "findings": findings.collect_vec(),
             "rewrites": self.rewrites.iter().map(|(name, fired)| json!({
                 "name": name,

@@ -3,8 +3,8 @@
 use super::Report;
 use crate::render::{BOLD, styled};
 use crate::{Status, args};
-use anyhow::{Result, anyhow};
-use foldproof_fuzz::{PASSES, Subject};
+use anyhow::Result;
+use foldproof_fuzz::{PIPELINE, Subject};
 use foldproof_opt::Pass;
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -13,8 +13,8 @@ use std::io::Write;
 struct Listing(Vec<(&'static str, Box<dyn Pass>)>);
 
 pub fn run(output: &args::Output, out: &mut dyn Write) -> Result<Status> {
-    let passes = PASSES.into_iter().map(|name| Ok((name, Subject::new(name, None)?.instantiate())));
-    Listing(passes.try_collect().map_err(|message: String| anyhow!(message))?).print(output, out)
+    let passes = Subject::built_in().map(|subject| (subject.name, subject.passes().remove(0)));
+    Listing(passes.collect()).print(output, out)
 }
 
 impl Report for Listing {
@@ -26,7 +26,7 @@ impl Report for Listing {
         let describe = |(name, pass): &(_, Box<dyn Pass>)| {
             let width = pass.guards().iter().map(|guard| guard.name.len()).max().unwrap_or(0);
             let guards = pass.guards().iter().map(|guard| {
-                let effect = if guard.changes_values { "" } else { " (cannot change a value)" };
+                let effect = if guard.changes_values { "" } else { " (no effect on values)" };
                 format!("    {:width$}  {}{effect}\n", guard.name, guard.demands)
             });
             let rewrites = pass.rewrites().into_iter().map(|rewrite| format!("    {rewrite}\n"));
@@ -37,7 +37,8 @@ impl Report for Listing {
                 guards.format("")
             )
         };
-        self.0.iter().map(describe).join("\n")
+        let pipeline = format!("{}\n  all of these, in this order\n", styled(BOLD, PIPELINE));
+        self.0.iter().map(describe).chain([pipeline]).join("\n")
     }
 
     fn json(&self) -> Value {

@@ -2,8 +2,8 @@
 
 use crate::render::{self, BOLD, Diagnostics, styled};
 use crate::{Status, args, files};
-use anyhow::{Result, ensure};
-use foldproof_fuzz::{Evidence, Generator, Limits};
+use anyhow::{Result, anyhow, ensure};
+use foldproof_fuzz::{Evidence, Limits, Subject};
 use foldproof_interp::Interpreter;
 use foldproof_ir::syntax;
 use foldproof_opt::Ledger;
@@ -16,8 +16,8 @@ pub fn generate(args: &args::Gen, out: &mut dyn Write) -> Result<Status> {
         inputs: args.inputs.into(),
         ..Limits::default()
     };
-    let mut generator =
-        Generator::new(foldproof_corpus::rules(), args.scope.for_programs(), limits);
+    let subject = Subject::named(&args.pass).map_err(|message| anyhow!(message))?;
+    let mut generator = subject.generator(args.scope.for_programs(), limits);
     for number in 0..args.programs.get() {
         let mut case = generator.numbered(args.seed, number);
         case.function = case.function.renumbered();
@@ -29,13 +29,22 @@ pub fn generate(args: &args::Gen, out: &mut dyn Write) -> Result<Status> {
 
 pub fn optimize(args: &args::Opt, out: &mut dyn Write) -> Result<Status> {
     let subject = super::fuzz::subject(&args.subject)?;
-    let mut pass = subject.instantiate();
+    let mut passes = subject.passes();
     for mut case in files::read_cases(&args.file)? {
-        if !pass.run(&mut case.function, &mut Ledger::dropping(subject.dropped), &mut |_| true) {
-            render::warn(&format!(
-                "the pass was stopped, since it kept changing `{}`",
-                case.function.name
-            ));
+        for pass in &mut passes {
+            let (mut ledger, mut problem) = (Ledger::dropping(subject.dropped), None);
+            let rests = pass.run(&mut case.function, &mut ledger, &mut |swept| {
+                problem = swept.problems().into_iter().next();
+                problem.is_none()
+            });
+            let name = &case.function.name;
+            if let Some(problem) = problem {
+                render::warn(&format!("the pass left `{name}` malformed: {}", problem.message));
+                writeln!(out, "{case}")?;
+                return Ok(Status::Refuted);
+            } else if !rests {
+                render::warn(&format!("the pass was stopped, since it kept changing `{name}`"));
+            }
         }
         writeln!(out, "{case}")?;
     }

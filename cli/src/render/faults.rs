@@ -1,10 +1,11 @@
 //! Runs of programs, alone or before and after a pass.
 
 use super::table::Table;
-use foldproof_fuzz::{Evidence, Fault};
+use foldproof_fuzz::{Evidence, Exhibit, Fault};
 use foldproof_ir::literal::Datum;
 use foldproof_ir::program::{Names, Value};
 use foldproof_ir::{Base, Function};
+use itertools::Itertools;
 use std::collections::HashMap;
 
 /// The text that defines each value.
@@ -78,8 +79,14 @@ fn first_difference(source: &Evidence, target: &Evidence) -> usize {
 }
 
 pub fn fault(fault: &Fault) -> String {
-    let Some([source, target]) = fault.evidence.as_deref() else {
-        return String::new();
+    let [source, target] = match &fault.evidence {
+        Exhibit::Runs(runs) => &**runs,
+        Exhibit::Listings(functions) => {
+            let listing = |(label, function): (_, &Function)| {
+                format!("  {label}\n    {}\n", function.to_string().lines().format("\n    "))
+            };
+            return ["before", "after"].into_iter().zip(&**functions).map(listing).join("");
+        }
     };
     let mut table = Table::default();
     add_run(&mut table, "before", source, 0, None);

@@ -1,8 +1,9 @@
 //! The statements of a program: instructions, branches and loops.
 
 use super::Palette;
+use super::decorate::Fit;
 use super::dice::Dice;
-use super::plant::Seeds;
+use super::seeds::Seeds;
 use foldproof_ir::bits::Sizes;
 use foldproof_ir::program::{Block, BlockId, Exit, Instruction, Operand, Phi, Type, Value};
 use foldproof_ir::{Base, Function, Licences, Opcode};
@@ -21,11 +22,9 @@ pub struct Builder<'a, 'd, 'b> {
     pub palette: &'a Palette,
     pub seeds: &'a mut Seeds,
     block: BlockId,
+    /// How many branches and loops enclose the block.
+    depth: usize,
     available: Vec<Available>,
-}
-
-fn opcode(name: &str) -> Opcode {
-    Opcode::named(name).expect("the generator names real opcodes")
 }
 
 impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
@@ -35,34 +34,48 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
         palette: &'a Palette,
         seeds: &'a mut Seeds,
     ) -> Self {
-        Builder { function, dice, palette, seeds, block: 0, available: Vec::new() }
+        Builder { function, dice, palette, seeds, block: 0, depth: 0, available: Vec::new() }
     }
 
     pub fn finish(mut self) -> Function {
-        self.statement(0);
-        self.statements(usize::MAX, 0);
+        self.statement();
+        self.statements(usize::MAX);
         let results = self.leave_scope(0).into_iter().map(|unused| Operand::Value(unused.value));
         self.function.blocks[self.block].exit = Exit::Return(results.collect());
         self.function
     }
 
-    fn statements(&mut self, most: usize, depth: usize) {
+    fn statements(&mut self, most: usize) {
         for _ in 0..most {
             if self.dice.is_spent() || self.function.size() >= self.palette.limits.instructions {
                 break;
             }
-            self.statement(depth);
+            self.statement();
         }
     }
 
-    fn statement(&mut self, depth: usize) {
-        let may_nest = depth < self.palette.limits.nesting;
+    fn few_statements(&mut self) {
+        let length = 1 + self.dice.below(3);
+        self.statements(length);
+    }
+
+    fn statement(&mut self) {
         match self.dice.below(24) {
-            12..22 if !self.palette.rules.is_empty() => self.plant(),
-            22 if may_nest => self.branch(depth + 1),
-            23 if may_nest => self.repeat(depth + 1),
+            12..22 if !self.palette.shapes.is_empty() => self.plant(),
+            22 if self.may_nest() => self.branch(&mut Self::few_statements),
+            23 if self.may_nest() => self.repeat(&mut Self::few_statements),
             _ => self.instruction(),
         }
+    }
+
+    pub fn may_nest(&self) -> bool {
+        self.depth < self.palette.limits.nesting
+    }
+
+    fn nested(&mut self, body: &mut dyn FnMut(&mut Self)) {
+        self.depth += 1;
+        body(self);
+        self.depth -= 1;
     }
 
     fn instruction(&mut self) {
@@ -77,32 +90,46 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
             .iter()
             .map(|slot| self.operand(slot.type_at(size, ty.components), slot.base));
         let operands: Vec<_> = operands.collect();
-        self.emit(opcode, Licences::empty(), &operands, ty);
+        self.emit(opcode, Licences::empty(), &operands, ty, Fit::Any);
     }
 
-    /// Appends an instruction that has the mode's licences as well as these, give or take one.
+    /// Appends an instruction that has the mode's licences as well as these, give or take one, and
+    /// now and then a modifier.
     pub fn emit(
         &mut self,
         opcode: Opcode,
         licences: Licences,
         operands: &[Operand],
         ty: Type,
+        fit: Fit,
     ) -> Operand {
         let result = self.function.declare(ty);
-        let mut instruction = Instruction { result, opcode, licences, operands: operands.into() };
+        let mut instruction =
+            Instruction { licences, ..Instruction::new(result, opcode, operands) };
+        self.decorate(&mut instruction, fit);
         instruction.licences |= self.function.default_licences(&instruction);
         // Licences that differ between neighbours are where a rewrite can mix them up.
-        if opcode.is_float() && self.dice.one_in(16) {
-            instruction.licences ^=
-                self.dice.pick(&[Licences::NSZ, Licences::NSZ, Licences::NNAN, Licences::NINF]);
+        if opcode.is_float() && self.dice.one_in(12) {
+            let licences = Licences::all().iter().chain([Licences::NSZ; 2]);
+            instruction.licences ^= self.dice.pick(&licences.collect::<Vec<_>>());
         }
+        instruction.operands.iter().for_each(|&operand| self.mark_used(operand));
         self.function.blocks[self.block].instructions.push(instruction);
-        operands.iter().for_each(|&operand| self.mark_used(operand));
         self.offer(result, opcode.output.base == Base::Float)
     }
 
-    pub fn emit_named(&mut self, name: &str, operands: &[Operand], ty: Type) -> Operand {
-        self.emit(opcode(name), Licences::empty(), operands, ty)
+    /// Appends an instruction that does just what its opcode says.
+    pub fn emit_plain(&mut self, opcode: Opcode, operands: &[Operand], ty: Type) -> Operand {
+        self.emit(opcode, Licences::empty(), operands, ty, Fit::Plain)
+    }
+
+    /// Keeps later statements from reading the values that `body` both makes and uses.
+    pub fn privately<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.available.len();
+        let result = body(self);
+        let unused = self.leave_scope(start);
+        self.available.extend(unused);
+        result
     }
 
     fn offer(&mut self, value: Value, is_float: bool) -> Operand {
@@ -133,7 +160,9 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
     }
 
     pub fn constant(&mut self, bits: u8, base: Base) -> Operand {
-        Operand::Constant { value: self.dice.constant(bits, base), bits }
+        let is_uniform = self.palette.is_uniform;
+        let value = if is_uniform { self.dice.bits(bits) } else { self.dice.constant(bits, base) };
+        Operand::Constant { value, bits }
     }
 
     /// A parameter or an earlier value, most often a recent one of the right kind.
@@ -171,16 +200,24 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
 
     pub fn comparison(&mut self, ty: Type) -> Operand {
         let name = self.dice.pick(&["ilt", "flt", "ult", "fge", "ine"]);
-        let test =
-            opcode(&if ty.bits == 1 { name.into() } else { format!("{name}{}", ty.bits.min(32)) });
+        let test = Opcode::known(&if ty.bits == 1 {
+            name.into()
+        } else {
+            format!("{name}{}", ty.bits.min(32))
+        });
         let compared = Type { bits: self.dice.size(Sizes::FLOAT, self.palette.scope.sizes), ..ty };
         let operands = [
             self.value(compared, test.inputs[0].base),
             self.operand(compared, test.inputs[0].base),
         ];
-        let result =
-            self.emit(test, Licences::empty(), &operands, Type { bits: ty.bits.min(32), ..ty });
-        if ty.bits == 64 { self.emit_named("i2i64", &[result], ty) } else { result }
+        let result = self.emit(
+            test,
+            Licences::empty(),
+            &operands,
+            Type { bits: ty.bits.min(32), ..ty },
+            Fit::SameType,
+        );
+        if ty.bits == 64 { self.emit_plain(Opcode::known("i2i64"), &[result], ty) } else { result }
     }
 
     fn new_block(&mut self) -> BlockId {
@@ -201,14 +238,14 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
     }
 
     /// An `if` with two arms, whose unused values leave through phis.
-    fn branch(&mut self, depth: usize) {
+    pub fn branch(&mut self, body: &mut dyn FnMut(&mut Self)) {
         let condition = self.value(Type::scalar(1), Base::Bool);
         let arms = [self.new_block(), self.new_block()];
         self.end_block(Exit::Branch(condition, arms));
         let ends = arms.map(|arm| {
             self.block = arm;
-            let (start, length) = (self.available.len(), 1 + self.dice.below(3));
-            self.statements(length, depth);
+            let start = self.available.len();
+            self.nested(body);
             (self.block, self.leave_scope(start))
         });
 
@@ -230,12 +267,15 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
 
     /// A counted loop that carries one value round. The body runs at least once, so its values stay
     /// in scope.
-    fn repeat(&mut self, depth: usize) {
+    pub fn repeat(&mut self, body: &mut dyn FnMut(&mut Self)) {
         let word = Type::scalar(32);
         let constant = |value| Operand::Constant { value, bits: 32 };
         let count = self.operand(word, Base::Uint);
-        let last =
-            self.emit_named("iand", &[count, constant(self.palette.limits.iterations - 1)], word);
+        let last = self.emit_plain(
+            Opcode::known("iand"),
+            &[count, constant(self.palette.limits.iterations - 1)],
+            word,
+        );
         let base = self.dice.pick(&[Base::Float, Base::Int]);
         let ty = Type::scalar(self.dice.size(Sizes::FLOAT, self.palette.scope.sizes));
         let initial = self.operand(ty, base);
@@ -245,12 +285,11 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
         self.block = header;
         let counter = self.phi(word, false, vec![(before, constant(0))]);
         self.phi(ty, base == Base::Float, vec![(before, initial)]);
-        let length = 1 + self.dice.below(3);
-        self.statements(length, depth);
+        self.nested(body);
 
         let carried = self.value(ty, base);
-        let next = self.emit_named("iadd", &[counter, constant(1)], word);
-        let again = self.emit_named("ult", &[counter, last], Type::scalar(1));
+        let next = self.emit_plain(Opcode::known("iadd"), &[counter, constant(1)], word);
+        let again = self.emit_plain(Opcode::known("ult"), &[counter, last], Type::scalar(1));
         for (phi, operand) in self.function.blocks[header].phis.iter_mut().zip([next, carried]) {
             phi.incoming.push((self.block, operand));
         }

@@ -19,11 +19,29 @@ struct Source {
     disclaimed: Range,
 }
 
+/// Some inputs draw all their values alike, since a fault may need several at once.
+#[derive(Clone, Copy)]
+enum Theme {
+    Mixed,
+    /// Small numbers, on which nothing rounds.
+    Simple,
+    /// 0 and 1 with either sign, whose sums and products are often zero.
+    Units,
+}
+
 impl Source {
-    fn draw(&self, earlier: &[u64], random: &mut SmallRng) -> u64 {
+    fn draw(&self, theme: Theme, earlier: &[u64], random: &mut SmallRng) -> u64 {
         let roll = random.next_u64();
         let index = |length: usize| (((roll >> 32) * length as u64) >> 32) as usize;
-        let value = match (roll % 16, Format::of(self.bits).filter(|_| self.base == Base::Float)) {
+        let format = Format::of(self.bits).filter(|_| self.base == Base::Float);
+        let kind = match (theme, format) {
+            (Theme::Mixed, _) => roll % 16,
+            (Theme::Units, Some(format)) => {
+                return [0, format.one()][index(2)] | [0, format.sign()][roll as usize % 2];
+            }
+            (Theme::Simple | Theme::Units, _) => 8,
+        };
+        let value = match (kind, format) {
             (0 | 1, _) if !self.constants.is_empty() => self.constants[index(self.constants.len())]
                 .wrapping_add([0, 0, 1, !0][(roll >> 4) as usize % 4]),
             (2, _) if !self.peers.is_empty() => earlier[self.peers[index(self.peers.len())]],
@@ -38,6 +56,12 @@ impl Source {
                 (format.one() - 2 * format.min_normal() + offset) | (roll & 16) << (self.bits - 5)
             }
             (5..8, None) => random.next_u64() >> ((roll >> 4) % 64),
+            // A word may be read as two halves.
+            (10, None) if self.bits == 32 => {
+                let halves = special::values(16, Base::Float);
+                halves[index(halves.len())] << 16
+                    | halves[(roll >> 4) as u16 as usize % halves.len()]
+            }
             (8..11, _) => self.specials[index(self.specials.len().min(8))],
             _ => self.specials[index(self.specials.len())],
         };
@@ -73,14 +97,30 @@ pub fn for_function(function: &Function, count: usize, seed: u64) -> Vec<Vec<u64
 
     let mut random = SmallRng::seed_from_u64(seed);
     let mut input = || {
+        let theme = match random.next_u32() % 8 {
+            0 => Theme::Simple,
+            1 => Theme::Units,
+            _ => Theme::Mixed,
+        };
         let mut values = Vec::with_capacity(sources.len());
         for source in &sources {
-            let value = source.draw(&values, &mut random);
+            let value = source.draw(theme, &values, &mut random);
             let is_disclaimed = !source.disclaimed.is_empty()
                 && source.disclaimed.contains(Range::of(value, source.bits, source.base));
-            values.push(if is_disclaimed { source.draw(&values, &mut random) } else { value });
+            values.push(if is_disclaimed {
+                source.draw(theme, &values, &mut random)
+            } else {
+                value
+            });
         }
         values
     };
     std::iter::repeat_with(&mut input).take(count).collect()
+}
+
+pub fn uniform(function: &Function, count: usize, seed: u64) -> Vec<Vec<u64>> {
+    let mut random = SmallRng::seed_from_u64(seed);
+    let input =
+        || function.input_layout().map(|(_, bits)| random.next_u64() & mask(bits)).collect();
+    std::iter::repeat_with(input).take(count).collect()
 }

@@ -2,9 +2,11 @@
 //! output.
 
 mod builder;
+mod decorate;
 mod dice;
 mod inputs;
 mod plant;
+mod seeds;
 
 use arbitrary::Unstructured;
 use builder::Builder;
@@ -12,11 +14,11 @@ use dice::Dice;
 use foldproof_ir::bits::Sizes;
 use foldproof_ir::case::Case;
 use foldproof_ir::mode::ControlScope;
-use foldproof_ir::{Controls, Function, Licences, Mode, Opcode, Rule};
+use foldproof_ir::{Controls, Features, Function, Licences, Mode, Opcode, Rule};
 use itertools::Itertools;
-use plant::Seeds;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
+use seeds::Seeds;
 use std::sync::Arc;
 
 /// The sizes and modes that programs may have.
@@ -55,11 +57,13 @@ impl Default for Limits {
 
 /// What a generator draws from.
 struct Palette {
-    /// Their sources are planted in programs.
-    rules: Arc<[Rule]>,
+    /// For each pass, the rules whose sources are planted in programs.
+    shapes: Vec<Arc<[Rule]>>,
+    /// Whether every opcode and every number is as likely as any other.
+    is_uniform: bool,
     scope: Scope,
     limits: Limits,
-    /// The opcodes of the rules, as often as they occur there.
+    /// The opcodes of the shapes and the built-in rules, as often as they occur there.
     common: Vec<Opcode>,
     /// Every opcode but those on long vectors, which would crowd out all else.
     all: Vec<Opcode>,
@@ -71,17 +75,26 @@ pub struct Generator {
 }
 
 impl Generator {
-    pub fn new(rules: Arc<[Rule]>, scope: Scope, limits: Limits) -> Generator {
+    /// Each list of shapes gets an equal share of what is planted.
+    pub fn new(mut shapes: Vec<Arc<[Rule]>>, scope: Scope, limits: Limits) -> Generator {
+        shapes.retain(|list| !list.is_empty());
         let is_usable =
             |opcode: &Opcode| !opcode.is_unsized() && opcode.slots().all(|slot| slot.width() <= 4);
         let all = Opcode::all().filter(is_usable).collect_vec();
         let builtin = foldproof_corpus::rules();
-        let operations =
-            rules.iter().chain(builtin.iter()).flat_map(|rule| rule.source.operations());
+        let rules = shapes.iter().chain([&builtin]).flat_map(|list| list.iter());
+        let operations = rules.flat_map(|rule| rule.source.operations());
         let common = operations.map(|operation| operation.opcode).filter(is_usable).collect();
+        let palette = Palette { shapes, is_uniform: false, scope, limits, common, all };
+        Generator { palette, seeds: Seeds::default() }
+    }
+
+    /// A baseline that plants nothing and knows no special values.
+    pub fn uniform(scope: Scope, limits: Limits) -> Generator {
+        let Generator { palette, seeds } = Generator::new(Vec::new(), scope, limits);
         Generator {
-            palette: Palette { rules, scope, limits, common, all },
-            seeds: Seeds::default(),
+            palette: Palette { is_uniform: true, common: palette.all.clone(), ..palette },
+            seeds,
         }
     }
 
@@ -96,9 +109,11 @@ impl Generator {
     pub fn generate(&mut self, bytes: &mut Unstructured) -> Case {
         let mut dice = Dice::new(bytes);
         let input_seed = dice.bits(32);
-        let function = Function::new("main", self.mode(&mut dice));
+        let mut function = Function::new("main", self.mode(&mut dice));
+        function.features = features(&mut dice);
         let function = Builder::new(function, dice, &self.palette, &mut self.seeds).finish();
-        let inputs = inputs::for_function(&function, self.palette.limits.inputs, input_seed);
+        let draw = if self.palette.is_uniform { inputs::uniform } else { inputs::for_function };
+        let inputs = draw(&function, self.palette.limits.inputs, input_seed);
         Case { inputs, ..function.into() }
     }
 
@@ -117,4 +132,19 @@ impl Generator {
         mode.unpreserved = [scope.unpreserved.unwrap_or(Licences::from_bits_retain(drawn)); 3];
         mode
     }
+}
+
+/// A feature that switches rewrites off is rare.
+fn features(dice: &mut Dice) -> Features {
+    let eighths = [
+        (Features::CVT_RTNE, 4),
+        (Features::MAD, 4),
+        (Features::NO_FMA_MIX, 1),
+        (Features::NO_MAD_MIX, 1),
+        (Features::FREE_WIDENING, 2),
+        (Features::AGGRESSIVE, 7),
+        (Features::NO_IABS, 1),
+    ];
+    let drawn = eighths.into_iter().filter(|&(_, share)| dice.below(8) + share >= 8);
+    drawn.map(|(feature, _)| feature).collect()
 }

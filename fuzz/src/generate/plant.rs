@@ -1,117 +1,88 @@
 //! Plants the source of a rule in a program, with operands that meet its conditions or nearly do.
 //!
 //! Everything here comes from the rule itself, so a user's new rule is exercised like any other.
+//! The near misses are the same for every shape: another opcode, operand or sign, a licence less, a
+//! modifier more, a second user, another block.
 
 use super::builder::Builder;
-use foldproof_interp::{Kernel, Machine};
-use foldproof_ir::bits::mask;
+use super::decorate::Fit;
+use super::seeds::ShapeId;
+use foldproof_ir::bits::sign_bit;
 use foldproof_ir::condition::Meaning;
 use foldproof_ir::program::{Operand, Type};
-use foldproof_ir::rule::{Expr, Guard, Instance, Kind, Reading};
-use foldproof_ir::term::Graph;
-use foldproof_ir::{Base, Format, Licences, Opcode, special};
+use foldproof_ir::rule::{Expr, Instance, Kind, Operation};
+use foldproof_ir::{Base, Format, Licences, Opcode, Rule};
 use itertools::Itertools;
-use rand::rngs::SmallRng;
-use rand::{RngExt, SeedableRng};
-use rustc_hash::FxHashMap;
 
 /// One planted part in this many is changed, to make a near miss.
-const MISS_ODDS: usize = 24;
-const TRIALS: usize = 4096;
-const MOST_SEEDS: usize = 256;
+const MISS_ODDS: usize = 20;
+/// How many shapes may stand on one another.
+const MAX_STACK: usize = 3;
 
-/// For each rule at each size, values of its variables' components for which it fires.
-#[derive(Default)]
-pub struct Seeds(FxHashMap<(usize, Vec<u8>), Vec<Vec<u64>>>);
-
-fn find_seeds(instance: &Instance) -> Vec<Vec<u64>> {
-    let mut rule = instance.rule.clone();
-    rule.guards.retain(|guard| matches!(guard, Guard::Holds(_)));
-    let graph = Graph::default();
-    let encoding =
-        Instance { rule: &rule, sizes: instance.sizes.clone() }.encode(&graph, Reading::default());
-    let inputs = encoding.inputs.iter().take(rule.variables.len());
-    let components = inputs
-        .flat_map(|input| input.components.iter().map(|&term| (term, input.base)))
-        .collect_vec();
-    let kernel = Kernel::compile(
-        &components.iter().map(|&(term, _)| term).collect_vec(),
-        &[encoding.fires],
-        TRIALS,
-    );
-
-    let mut random = SmallRng::seed_from_u64(0);
-    let literals = rule.guards.iter().flat_map(|guard| match guard {
-        Guard::Holds(test) => test.walk().collect_vec(),
-        Guard::Mode { .. } => Vec::new(),
-    });
-    let literals = literals
-        .filter_map(
-            |expr| if let Kind::Literal(literal) = expr.kind { Some(literal) } else { None },
-        )
-        .collect_vec();
-    let mut machine = Machine::default();
-    let mut frame = machine.start(&kernel);
-    let mut columns = Vec::new();
-    for (input, &(term, base)) in components.iter().enumerate() {
-        let bits = term.bits();
-        let powers = (0..bits)
-            .flat_map(|shift| [1 << shift, (1 << shift) - 1, !0 << shift])
-            .filter(|_| base != Base::Float);
-        let named = literals.iter().map(|literal| literal.at_size(bits));
-        let pool = special::values(bits, base)
-            .iter()
-            .copied()
-            .chain(powers)
-            .chain(named)
-            .map(|value| value & mask(bits));
-        let pool = pool.unique().collect_vec();
-        // Favour the simplest values, as programs do.
-        let mut draw = || {
-            let reach = random.random_range(0..pool.len() * 2).min(pool.len() - 1);
-            pool[random.random_range(0..=reach)]
-        };
-        columns.push(std::iter::repeat_with(&mut draw).take(TRIALS).collect_vec());
-        frame.set(input, &columns[input]);
-    }
-    frame.run();
-    let mut fires = vec![0; TRIALS];
-    frame.get(0, &mut fires);
-    let lanes = fires.into_iter().positions(|fires| fires == 1).take(MOST_SEEDS);
-    lanes.map(|lane| columns.iter().map(|column| column[lane]).collect()).collect()
+/// A shape at fixed sizes, with an operand for each variable.
+struct Planting<'r> {
+    instance: Instance<'r>,
+    bindings: Vec<Operand>,
 }
 
-impl Builder<'_, '_, '_> {
+impl<'a> Builder<'a, '_, '_> {
     pub(super) fn plant(&mut self) {
-        let palette = self.palette;
-        let index = self.dice.below(palette.rules.len());
-        let rule = &palette.rules[index];
-        let sizes = rule
-            .sizes
-            .iter()
-            .map(|&legal| self.dice.size(legal, palette.scope.sizes))
-            .collect_vec();
-        let instance = Instance { rule, sizes };
-
-        let occurrences = |variable| {
-            rule.source.walk().filter(
-                move |expr| matches!(expr.kind, Kind::Variable { index, .. } if index == variable),
-            )
+        let (id, rule) = self.pick_shape();
+        let sizes = self.sizes_for(rule);
+        let planting = self.bind(id, Instance { rule, sizes }, 1);
+        let (root, is_private) = (&rule.source, !self.dice.one_in(4));
+        let body = |builder: &mut Self| {
+            let operands = builder.operands(&planting, root);
+            let users = if builder.dice.one_in(6) { 2 } else { 1 };
+            for user in 0..users {
+                let miss_odds = if user == 0 { MISS_ODDS } else { 2 };
+                let mut emit = |builder: &mut Self| {
+                    builder.operation(&planting, root, &operands, miss_odds, Fit::Any);
+                };
+                match builder.dice.below(if user == 0 { 16 } else { 4 }) {
+                    2 if builder.may_nest() => builder.branch(&mut emit),
+                    3 if builder.may_nest() => builder.repeat(&mut emit),
+                    _ => emit(builder),
+                }
+            }
         };
+        if is_private { self.privately(body) } else { body(self) }
+    }
+
+    fn pick_shape(&mut self) -> (ShapeId, &'a Rule) {
+        let shapes = &self.palette.shapes;
+        let list = self.dice.below(shapes.len());
+        let index = self.dice.below(shapes[list].len());
+        ((list, index), &shapes[list][index])
+    }
+
+    fn sizes_for(&mut self, rule: &Rule) -> Vec<u8> {
+        rule.sizes.iter().map(|&legal| self.dice.size(legal, self.palette.scope.sizes)).collect()
+    }
+
+    /// Some shape whose result has this type, for another shape to stand on.
+    fn stacked(&mut self, ty: Type, height: usize) -> Option<Operand> {
+        let (id, rule) = (0..4).map(|_| self.pick_shape()).find(|(_, rule)| {
+            rule.width == ty.components && rule.sizes[rule.source.size].contains(ty.bits)
+        })?;
+        let mut sizes = self.sizes_for(rule);
+        sizes[rule.source.size] = ty.bits;
+        let planting = self.bind(id, Instance { rule, sizes }, height + 1);
+        Some(self.privately(|builder| builder.part(&planting, &rule.source, ty.components)))
+    }
+
+    fn bind<'r>(&mut self, id: ShapeId, instance: Instance<'r>, height: usize) -> Planting<'r> {
+        let rule = instance.rule;
         let conditions = |variable| {
-            occurrences(variable)
-                .flat_map(|expr| &expr.conditions)
-                .map(|condition| condition.meaning)
+            let is_it = move |expr: &&Expr| matches!(expr.kind, Kind::Variable { index, .. } if index == variable);
+            let conditions = rule.source.walk().filter(is_it).flat_map(|expr| &expr.conditions);
+            conditions.map(|condition| condition.meaning)
         };
         let is_constant =
             |variable: usize| rule.variables[variable].constant || rule.guard_reads(variable);
         let mut seed = Vec::new();
         if (0..rule.variables.len()).any(is_constant) && !self.dice.one_in(8) {
-            let seeds = self
-                .seeds
-                .0
-                .entry((index, instance.sizes.clone()))
-                .or_insert_with(|| find_seeds(&instance));
+            let seeds = self.seeds.of(id, &instance);
             seed = seeds.get(self.dice.below(seeds.len().max(1))).cloned().unwrap_or_default();
         }
 
@@ -130,76 +101,47 @@ impl Builder<'_, '_, '_> {
                 self.comparison(ty)
             } else if conditions(index).any(|meaning| matches!(meaning, Meaning::Range(_))) {
                 self.bounded(ty, variable.base, 2)
-            } else if self.dice.one_in(2) && variable.base != Base::Bool {
-                self.parameter(ty, variable.base)
-            } else {
+            } else if variable.base == Base::Bool {
                 self.value(ty, variable.base)
+            } else {
+                // The fewer variables a shape has, the more it depends on what they stand for.
+                let stacks =
+                    height < MAX_STACK && self.dice.one_in(2 * rule.variables.len().pow(2));
+                stacks.then(|| self.stacked(ty, height)).flatten().unwrap_or_else(|| {
+                    match self.dice.one_in(3) {
+                        true => self.value(ty, variable.base),
+                        false => self.parameter(ty, variable.base),
+                    }
+                })
             }
         });
-        let bindings = bindings.collect_vec();
-        self.part(&instance, &rule.source, rule.width, &bindings);
+        Planting { bindings: bindings.collect(), instance }
     }
 
     /// One part of the source, for a user that reads `width` components.
-    fn part(
-        &mut self,
-        instance: &Instance,
-        expr: &Expr,
-        width: u8,
-        bindings: &[Operand],
-    ) -> Operand {
-        let bits = instance.bits(expr);
-        let ty = Type { bits, components: expr.components };
+    fn part(&mut self, planting: &Planting, expr: &Expr, width: u8) -> Operand {
+        let (bits, rule) = (planting.instance.bits(expr), planting.instance.rule);
         let whole = match &expr.kind {
-            Kind::Operation(operation) => {
-                let mut opcode = instance.opcode(expr, operation);
-                if self.dice.one_in(MISS_ODDS) {
-                    let sizes = || {
-                        operation
-                            .operands
-                            .iter()
-                            .map(|operand| instance.bits(operand))
-                            .chain([bits])
-                    };
-                    let fits = |other: &Opcode| {
-                        other.slots().zip(sizes()).all(|(slot, bits)| slot.sizes().contains(bits))
-                    };
-                    opcode = self
-                        .dice
-                        .pick(&opcode.siblings().filter(fits).chain([opcode]).collect_vec());
-                }
-                let operands = opcode.inputs.iter().zip(&operation.operands);
-                let mut operands = operands
-                    .map(|(slot, operand)| {
-                        self.part(
-                            instance,
-                            operand,
-                            slot.components.unwrap_or(ty.components),
-                            bindings,
-                        )
-                    })
-                    .collect_vec();
-                if opcode.commutative && self.dice.one_in(2) {
-                    operands.swap(0, 1);
-                }
-                let licences =
-                    if self.dice.one_in(8) { Licences::empty() } else { operation.licences };
-                let result = self.emit(opcode, licences, &operands, ty);
-                if !std::ptr::eq(expr, &instance.rule.source) && self.dice.one_in(6) {
+            Kind::Operation(_) => {
+                let operands = self.operands(planting, expr);
+                let result = self.operation(planting, expr, &operands, MISS_ODDS, Fit::SameType);
+                if self.dice.one_in(8) {
                     // A second user, which a rewrite must leave in the right.
-                    self.emit(Opcode::mov(), Licences::empty(), &[result], ty);
+                    self.emit_plain(
+                        Opcode::mov(),
+                        &[result],
+                        Type { bits, components: expr.components },
+                    );
                 }
                 result
             }
             _ if self.dice.one_in(MISS_ODDS) => {
-                return self.operand(Type { bits, components: width }, instance.rule.base_of(expr));
+                return self.operand(Type { bits, components: width }, rule.base_of(expr));
             }
-            Kind::Variable { index, .. } => bindings[*index],
+            Kind::Variable { index, .. } => planting.bindings[*index],
             Kind::Literal(literal) => {
-                let (value, flipped) = (
-                    literal.at_size(bits),
-                    literal.at_size(bits) ^ foldproof_ir::bits::sign_bit(bits),
-                );
+                let (value, flipped) =
+                    (literal.at_size(bits), literal.at_size(bits) ^ sign_bit(bits));
                 let odds = if literal.matches(flipped, bits) { 2 } else { MISS_ODDS };
                 Operand::Constant {
                     value: if self.dice.one_in(odds) { flipped } else { value },
@@ -213,9 +155,75 @@ impl Builder<'_, '_, '_> {
         }
     }
 
+    fn operands(&mut self, planting: &Planting, expr: &Expr) -> Vec<Operand> {
+        let slots = expr
+            .operation()
+            .into_iter()
+            .flat_map(|operation| &operation.opcode.definition().inputs);
+        let widths = slots.map(|slot| slot.components.unwrap_or(expr.components));
+        widths
+            .zip(expr.operands())
+            .map(|(width, operand)| self.part(planting, operand, width))
+            .collect()
+    }
+
+    /// The instruction for an operation of the source. One in `miss_odds` has another opcode.
+    fn operation(
+        &mut self,
+        Planting { instance, .. }: &Planting,
+        expr: &Expr,
+        operands: &[Operand],
+        miss_odds: usize,
+        fit: Fit,
+    ) -> Operand {
+        let operation @ &Operation { mut licences, .. } =
+            expr.operation().expect("this is an operation");
+        let mut opcode = instance.opcode(expr, operation);
+        if self.dice.one_in(miss_odds) {
+            let sizes = expr.operands().iter().chain([expr]).map(|part| instance.bits(part));
+            opcode = self.stand_in(opcode, &sizes.collect_vec());
+        }
+        let mut operands = operands.to_vec();
+        if opcode.commutative && self.dice.one_in(2) {
+            operands.swap(0, 1);
+        }
+        if opcode.is_float() && instance.rule.is_inexact() {
+            licences = Licences::all();
+        }
+        if !licences.is_empty() && self.dice.one_in(6) {
+            licences -= self.dice.pick(&licences.iter().collect_vec());
+        }
+        let ty = Type { bits: instance.bits(expr), components: expr.components };
+        self.emit(opcode, licences, &operands, ty, fit)
+    }
+
+    /// An opcode that fits in another's place, whose operands and result have these sizes.
+    fn stand_in(&mut self, opcode: Opcode, sizes: &[u8]) -> Opcode {
+        let fits = |other: &Opcode| {
+            let slots = || other.slots().zip(opcode.slots()).zip(sizes.iter().copied());
+            other.inputs.len() == opcode.inputs.len()
+                && slots().all(|((new, old), bits)| {
+                    new.components == old.components && new.sizes().contains(bits)
+                })
+                && slots()
+                    .filter(|((new, _), _)| new.bits.is_none())
+                    .map(|(_, bits)| bits)
+                    .all_equal()
+        };
+        let mut others = opcode.siblings().filter(fits).collect_vec();
+        if others.is_empty() || self.dice.one_in(2) {
+            let all = self.palette.all.iter().copied();
+            others = all
+                .filter(|other| other.is_conversion == opcode.is_conversion)
+                .filter(fits)
+                .collect();
+        }
+        others.get(self.dice.below(others.len().max(1))).copied().unwrap_or(opcode)
+    }
+
     fn gather(&mut self, components: &[Operand], ty: Type) -> Operand {
         match Opcode::vector(ty.components) {
-            Some(vector) => self.emit(vector, Licences::empty(), components, ty),
+            Some(vector) => self.emit_plain(vector, components, ty),
             None => components[0],
         }
     }
@@ -253,6 +261,6 @@ impl Builder<'_, '_, '_> {
                 }
             });
         }
-        self.emit(opcode, Licences::empty(), &operands, ty)
+        self.emit(opcode, Licences::empty(), &operands, ty, Fit::SameType)
     }
 }

@@ -1,80 +1,78 @@
 //! The GUIDED oracle, of which EXACT is the case with no choices.
 //!
-//! The target runs first, making its own choices at random, and logs its values. The source then
-//! runs, and at each licensed instruction adopts the logged value if its own operands allow that
-//! result. So the source's run is always a legal one: a bad hint can raise an alarm, but cannot
-//! hide a fault.
+//! The target runs first, picking its zeros' signs at random, and logs its values by instruction
+//! and execution count. The source then runs, and at each licensed instruction adopts the logged
+//! value if its own operands allow that result. So the source's run is always a legal one: a bad
+//! hint can raise an alarm, but cannot hide a fault.
 //!
 //! A hint is missing where the target has absorbed the licensed instruction. Before an alarm
 //! stands, every sequence of the source's choices is therefore tried for that input.
 
-use super::{Coverage, Evidence, Symptom, compare};
-use foldproof_interp::{Event, Interpreter, LANES, Lanes, Mask, Run, Trace, lanes_of};
+use super::changes::Changes;
+use super::fusions::Fusions;
+use super::history::{Hint, History};
+use super::inexact::{Roundings, free_roots};
+use super::{Evidence, Share, Symptom};
+use foldproof_interp::{Evaluator, Event, Interpreter, LANES, Lanes, Mask, Run, Trace, lanes_of};
 use foldproof_ir::program::Value;
-use foldproof_ir::{Function, Licences};
+use foldproof_ir::{Format, Licences};
+use foldproof_opt::Liberties;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// An input with more sequences of choices than this is left unjudged.
 const MAX_SEQUENCES: usize = 256;
 /// How many suspect inputs of a block are searched. The rest are left unjudged.
 const MAX_SUSPECTS: usize = 4;
 
-/// The values that one component took in each lane, in order.
-struct History {
-    rows: Vec<[u64; LANES]>,
-    written: [usize; LANES],
-    read: [usize; LANES],
-}
-
-impl History {
-    fn push(&mut self, values: &Lanes, active: Mask) {
-        for lane in lanes_of(active) {
-            if self.rows.len() == self.written[lane] {
-                self.rows.push([0; LANES]);
-            }
-            self.rows[self.written[lane]][lane] = values.bits[lane];
-            self.written[lane] += 1;
-        }
-    }
-
-    /// The next value of each active lane, or the strict one where the target made no more.
-    fn next(&mut self, strict: &Lanes, active: Mask) -> [u64; LANES] {
-        let mut values = strict.bits;
-        for lane in lanes_of(active) {
-            if self.read[lane] < self.written[lane] {
-                values[lane] = self.rows[self.read[lane]][lane];
-                self.read[lane] += 1;
-            }
-        }
-        values
-    }
+/// What the oracle keeps from one pair to the next.
+#[derive(Default)]
+pub struct Engines {
+    interpreter: Interpreter,
+    /// For the guides, which run while the interpreter is busy.
+    evaluator: Evaluator,
 }
 
 pub struct Pair<'p> {
-    source: &'p Function,
-    target: &'p Function,
+    changes: &'p Changes<'p>,
     inputs: &'p [Lanes],
-    interpreter: &'p mut Interpreter,
+    engines: &'p mut Engines,
+    fusions: Option<Fusions>,
+    free: FxHashSet<Value>,
+    log: FxHashMap<(Value, usize), History>,
+}
+
+/// Picks an instruction's result from the strict one, the others that are allowed, and a hint.
+type Choose<'c> = &'c mut dyn FnMut(&mut Lanes, &[Lanes], &Hint);
+
+fn follow_hint(result: &mut Lanes, options: &[Lanes], hint: &Hint) {
+    for option in options {
+        let wanted = &hint.value.bits;
+        result
+            .adopt(option, hint.given & result.differs_from(wanted) & !option.differs_from(wanted));
+    }
 }
 
 impl<'p> Pair<'p> {
     pub fn new(
-        source: &'p Function,
-        target: &'p Function,
+        changes: &'p Changes,
+        liberties: Liberties,
         inputs: &'p [Lanes],
-        interpreter: &'p mut Interpreter,
+        engines: &'p mut Engines,
     ) -> Self {
-        Pair { source, target, inputs, interpreter }
+        let fusions = liberties.fuses.then(|| Fusions::of(changes)).flatten();
+        let free = if liberties.is_inexact { free_roots(changes) } else { FxHashSet::default() };
+        Pair { changes, inputs, engines, fusions, free, log: FxHashMap::default() }
     }
 
     /// A lane that shows a fault.
-    pub fn check(&mut self, coverage: &mut Coverage) -> Option<(usize, Symptom)> {
-        let [source, target] = self.run(&mut |_, _| {});
-        let (failures, compared) = compare(&source, &target, &mut self.interpreter.evaluator);
-        let components: u64 =
-            self.source.result_types().iter().map(|ty| u64::from(ty.components)).sum();
+    pub fn check(&mut self, share: &mut Share) -> Option<(usize, Symptom)> {
+        let target = self.run_target(&mut |_| {});
+        let source = self.run_source(Mask::MAX, &mut follow_hint, &mut |_| {});
+        let (failures, compared) = self.compare(&source, &target);
+        let types = self.changes.source.function.result_types();
+        let components: u64 = types.iter().map(|ty| u64::from(ty.components)).sum();
 
         let suspects = failures.iter().fold(0, |all, (lanes, _)| all | lanes);
         let mut unjudged = u64::from(suspects.count_ones());
@@ -83,69 +81,117 @@ impl<'p> Pair<'p> {
             unjudged -= u64::from(fails.is_some());
             fails == Some(true)
         });
-        coverage.outputs += components * LANES as u64;
-        coverage.compared +=
+        share.outputs += components * LANES as u64;
+        share.compared +=
             compared.saturating_sub(if lane.is_some() { 0 } else { unjudged * components });
 
         let lane = lane?;
-        failures
-            .into_iter()
-            .find(|(lanes, _)| lanes >> lane & 1 == 1)
-            .map(|(_, symptom)| (lane, symptom))
+        let (_, symptom) = failures.into_iter().find(|(lanes, _)| lanes >> lane & 1 == 1)?;
+        Some((lane, symptom))
     }
 
     pub fn explain(&mut self, lane: usize) -> [Evidence; 2] {
-        let functions = [self.source, self.target];
-        let mut traces = functions.map(|function| Trace::new(function, self.inputs, lane));
-        let runs = self.run(&mut |side, event| traces[side].record(event));
-        [0, 1].map(|side| Evidence {
-            function: functions[side].clone(),
-            steps: std::mem::take(&mut traces[side].steps),
-            outcome: runs[side].outcome(lane),
-        })
+        let functions = [self.changes.source.function, self.changes.target.function];
+        let [mut before, mut after] =
+            functions.map(|function| Trace::new(function, self.inputs, lane));
+        let target = self.run_target(&mut |event| after.record(event));
+        let source =
+            self.run_source(Mask::MAX, &mut follow_hint, &mut |event| before.record(event));
+        [(functions[0], before, source), (functions[1], after, target)].map(
+            |(function, trace, run)| Evidence {
+                function: function.clone(),
+                steps: trace.steps,
+                outcome: run.outcome(lane),
+            },
+        )
     }
 
-    /// The source's run and the target's. `watch` sees the events of each, numbered the same way.
-    fn run(&mut self, watch: &mut dyn FnMut(usize, &Event)) -> [Run; 2] {
-        let licensed = self
-            .source
+    fn run_target(&mut self, watch: &mut dyn FnMut(&Event)) -> Run {
+        let Pair {
+            changes,
+            inputs,
+            engines: Engines { interpreter, evaluator },
+            fusions,
+            free,
+            log,
+        } = self;
+        let source = changes.source.function;
+        let licensed = source
             .instructions()
             .filter(|instruction| instruction.licences.contains(Licences::NSZ));
-        let components = |value: Value| {
-            (0..self.source.ty(value).components.into()).map(move |component| (value, component))
+        let sums = fusions.iter().flat_map(|fusions| fusions.sums.values());
+        let hinted = licensed.map(|instruction| &instruction.result).chain(sums).chain(&*free);
+        let components = |&value: &Value| {
+            (0..source.ty(value).components.into()).map(move |index| (value, index))
         };
-        let empty = || History { rows: Vec::new(), written: [0; LANES], read: [0; LANES] };
-        let mut log: FxHashMap<(Value, usize), History> = licensed
-            .flat_map(|instruction| components(instruction.result))
-            .map(|key| (key, empty()))
-            .collect();
+        *log = hinted.flat_map(components).map(|key| (key, History::default())).collect();
 
+        let mut roundings = (!free.is_empty()).then(|| Roundings::in_target(changes, free));
         let mut random = SmallRng::seed_from_u64(0);
-        let mut choose_freely = |event: Event| {
+        let mut guide = |event: Event| {
             for alternative in event.alternatives {
                 event.result.adopt(alternative, random.next_u64() & random.next_u64());
             }
+            let rounded =
+                roundings.as_mut().map_or(0, |roundings| roundings.observe(&event, evaluator));
             if let Some(history) = log.get_mut(&(event.value, event.component)) {
-                history.push(event.result, event.active);
+                history.push(&Hint { value: *event.result, given: event.active, rounded });
             }
-            watch(1, &event);
+            watch(&event);
         };
-        let target =
-            self.interpreter.run(self.target, self.inputs, Mask::MAX, Some(&mut choose_freely));
+        interpreter.run(changes.target.function, inputs, Mask::MAX, Some(&mut guide))
+    }
 
-        let mut follow = |event: Event| {
-            if let Some(history) = log.get_mut(&(event.value, event.component)) {
-                let hints = history.next(event.result, event.active);
-                for alternative in event.alternatives {
+    fn run_source(&mut self, active: Mask, choose: Choose, watch: &mut dyn FnMut(&Event)) -> Run {
+        let Pair {
+            changes,
+            inputs,
+            engines: Engines { interpreter, evaluator },
+            fusions,
+            free,
+            log,
+        } = self;
+        log.values_mut().for_each(History::rewind);
+        let mut roundings = (!free.is_empty()).then(|| Roundings::in_source(changes));
+        let mut fused: FxHashMap<(Value, usize), Vec<Lanes>> = FxHashMap::default();
+        let mut guide = |event: Event| {
+            let key = (event.value, event.component);
+            if changes.is_new(event.value) {
+                if let Some(&sum) =
+                    fusions.as_ref().and_then(|fusions| fusions.sums.get(&event.value))
+                {
+                    let options = fused.entry((sum, event.component)).or_default();
+                    options.extend([*event.result].iter().chain(event.alternatives));
+                }
+                return;
+            }
+            let rounded =
+                roundings.as_mut().map_or(0, |roundings| roundings.observe(&event, evaluator));
+            if let Some(history) = log.get_mut(&key) {
+                let hint = history.next(event.active);
+                let Lanes { undefined, opaque, .. } = *event.result;
+                choose(
+                    event.result,
+                    &[event.alternatives, &fused.remove(&key).unwrap_or_default()].concat(),
+                    &hint,
+                );
+                if free.contains(&event.value) {
+                    let bits = changes.source.function.ty(event.value).bits;
+                    let zeros = are_zero(event.result, bits) & are_zero(&hint.value, bits);
                     event.result.adopt(
-                        alternative,
-                        event.result.differs_from(&hints) & !alternative.differs_from(&hints),
+                        &hint.value,
+                        hint.given & (rounded | hint.rounded | zeros & !hint.value.undefined),
                     );
                 }
+                // The strict result is always allowed, and so is anything where that is undefined.
+                event.result.undefined |= undefined;
+                event.result.opaque |= opaque;
             }
-            watch(0, &event);
+            watch(&event);
         };
-        [self.interpreter.run(self.source, self.inputs, Mask::MAX, Some(&mut follow)), target]
+        let function =
+            fusions.as_ref().map_or(changes.source.function, |fusions| &fusions.function);
+        interpreter.run(function, inputs, active, Some(&mut guide))
     }
 
     /// `None` if there are too many choices to tell.
@@ -154,9 +200,9 @@ impl<'p> Pair<'p> {
         let mut path: Vec<(usize, usize)> = Vec::new();
         for _ in 0..MAX_SEQUENCES {
             let mut depth = 0;
-            let mut follow_path = |event: Event| {
-                let mut options = vec![*event.result];
-                for alternative in event.alternatives {
+            let mut follow_path = |result: &mut Lanes, alternatives: &[Lanes], _: &Hint| {
+                let mut options = vec![*result];
+                for alternative in alternatives {
                     let seen = |value: &Lanes| (value.bits[lane], value.undefined >> lane & 1);
                     if options.iter().all(|option| seen(option) != seen(alternative)) {
                         options.push(*alternative);
@@ -164,13 +210,12 @@ impl<'p> Pair<'p> {
                 }
                 if options.len() > 1 {
                     path.extend((depth == path.len()).then_some((0, options.len())));
-                    *event.result = options[path[depth].0];
+                    *result = options[path[depth].0];
                     depth += 1;
                 }
             };
-            let source =
-                self.interpreter.run(self.source, self.inputs, 1 << lane, Some(&mut follow_path));
-            if compare(&source, target, &mut self.interpreter.evaluator).0.is_empty() {
+            let source = self.run_source(1 << lane, &mut follow_path, &mut |_| {});
+            if self.compare(&source, target).0.is_empty() {
                 return Some(false);
             }
             while path.pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
@@ -181,4 +226,28 @@ impl<'p> Pair<'p> {
         }
         None
     }
+
+    /// The lanes in which the target fails to refine the source, by symptom; and how many outputs
+    /// were judged.
+    fn compare(&mut self, source: &Run, target: &Run) -> (Vec<(Mask, Symptom)>, u64) {
+        let diverges = source.returned & (target.undefined | target.exhausted)
+            | source.exhausted & target.returned;
+        let mut failures = vec![(diverges, Symptom::Diverges)];
+        let mut compared = 0;
+        for (index, ((a, bits), (b, _))) in source.outputs.iter().zip(&target.outputs).enumerate() {
+            let judged = source.returned & target.returned & !(a.undefined | a.opaque | b.opaque);
+            let matching = self.engines.evaluator.matching(a, b, *bits);
+            compared += u64::from(judged.count_ones());
+            failures.push((judged & b.undefined, Symptom::Undefined(index)));
+            failures.push((judged & !b.undefined & !matching, Symptom::Differs(index)));
+        }
+        failures.retain(|(lanes, _)| *lanes != 0);
+        (failures, compared)
+    }
+}
+
+/// The lanes that hold +0 or -0.
+fn are_zero(value: &Lanes, bits: u8) -> Mask {
+    let is = |zero| !value.differs_from(&[zero; LANES]);
+    Format::of(bits).map_or(0, |format| is(0) | is(format.sign()))
 }

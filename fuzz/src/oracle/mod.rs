@@ -1,22 +1,36 @@
 //! Decides whether a pass has changed what a program does. There are no tolerances.
 //!
 //! EXACT runs both programs on the same inputs and demands matching outputs wherever the source's
-//! are defined. Where `nsz` leaves choices, each sweep is checked on its own by GUIDED (see
-//! [`guided`]). An output that rests on unknown NaN bits is skipped, and counted as such.
+//! are defined. Where licences leave choices, each sweep is checked on its own by GUIDED (see
+//! [`guided`]). An output that rests on unknown NaN bits is skipped, and counted as such. Each sweep
+//! must also leave the function well-formed, and gain no licence.
+//!
+//! The oracles share the IR and the interpreter with the passes, but none of their matching.
 
+mod changes;
+mod coverage;
+mod fusions;
 mod guided;
+mod history;
+mod inexact;
 
-use foldproof_interp::{Evaluator, Interpreter, LANES, Lanes, Mask, Run};
+pub use coverage::{Coverage, Share};
+
+use changes::Changes;
+use foldproof_interp::{LANES, Lanes};
 use foldproof_ir::case::Case;
 use foldproof_ir::literal::Datum;
-use foldproof_ir::program::Value;
-use foldproof_ir::{Function, Licences};
-use foldproof_opt::{Ledger, Pass};
+use foldproof_ir::program::{Names, Value};
+use foldproof_ir::{Function, Licences, Words};
+use foldproof_opt::{Ledger, Liberties, Pass};
+use guided::{Engines, Pair};
 
 #[derive(Clone, Debug)]
 pub enum Symptom {
     /// The pass's output is not well-formed.
     Malformed(String),
+    /// An instruction has a licence that something it replaces lacked.
+    GainsLicence(String),
     /// The returned component of this index has other bits.
     Differs(usize),
     /// The returned component of this index has become undefined.
@@ -28,10 +42,21 @@ pub enum Symptom {
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub symptom: Symptom,
+    /// The position of the first pass that goes wrong.
+    pub pass: usize,
+    /// What that pass was given.
+    pub given: Function,
     /// Which of the case's inputs shows it.
     pub input: usize,
-    /// The source, then the target. Absent if the target cannot be run.
-    pub evidence: Option<Box<[Evidence; 2]>>,
+    /// The function before the sweep that goes wrong, and after it.
+    pub evidence: Exhibit,
+}
+
+#[derive(Clone, Debug)]
+pub enum Exhibit {
+    Runs(Box<[Evidence; 2]>),
+    /// Where the fault shows without a run.
+    Listings(Box<[Function; 2]>),
 }
 
 /// One program's run on the failing input.
@@ -42,114 +67,135 @@ pub struct Evidence {
     pub outcome: Result<Vec<Datum>, &'static str>,
 }
 
-/// How much the checks so far have tested.
-#[derive(Clone, Default, Debug)]
-pub struct Coverage {
-    pub ledger: Ledger,
-    /// Returned components, times inputs.
-    pub outputs: u64,
-    /// Those of them that were defined and known, and so were compared.
-    pub compared: u64,
-}
+/// A [`Fault`] within one pass.
+type Flaw = (Symptom, usize, Exhibit);
 
 pub struct Checker {
-    pass: Box<dyn Pass>,
-    interpreter: Interpreter,
+    passes: Vec<(Box<dyn Pass>, Liberties)>,
+    engines: Engines,
     pub coverage: Coverage,
 }
 
 impl Checker {
-    pub fn new(pass: Box<dyn Pass>) -> Checker {
-        Checker { pass, interpreter: Interpreter::default(), coverage: Coverage::default() }
-    }
-
-    /// Runs the pass on a case's function, and looks for an input that shows a fault.
-    pub fn check(&mut self, case: &Case) -> Option<Fault> {
-        let has_choices = |function: &Function| {
-            function.instructions().any(|i| i.licences.contains(Licences::NSZ))
+    /// Checks passes that run one after the other, each with the guard of this name dropped.
+    pub fn new(passes: Vec<Box<dyn Pass>>, dropped: Option<&'static str>) -> Checker {
+        let ledgers = vec![Ledger::dropping(dropped); passes.len()];
+        let with_liberties = |pass: Box<dyn Pass>| {
+            let liberties = pass.liberties();
+            (pass, liberties)
         };
-        let mut stages = vec![case.function.clone()];
-        let mut problem = None;
-        self.pass.run(&mut case.function.clone(), &mut self.coverage.ledger, &mut |swept| {
-            problem = swept
-                .problems()
-                .into_iter()
-                .next()
-                .map(|problem| problem.message)
-                .or_else(|| changed_signature(&case.function, swept));
-            stages.push(swept.clone());
-            problem.is_none()
-        });
-        if let Some(message) = problem {
-            return Some(Fault { symptom: Symptom::Malformed(message), input: 0, evidence: None });
+        let passes = passes.into_iter().map(with_liberties).collect();
+        Checker {
+            passes,
+            engines: Engines::default(),
+            coverage: Coverage { ledgers, ..Coverage::default() },
         }
-        // Each step may be right although the ends differ: a NaN's bits can be lost in one sweep
-        // and fixed in the next. So comparing the ends can clear a pass, but not convict it.
-        let ends = [&case.function, &stages[stages.len() - 1]];
-        if stages.len() > 2
-            && !stages.iter().any(has_choices)
-            && self.compare(ends, &case.inputs).is_none()
-        {
-            return None;
-        }
-        stages
-            .array_windows()
-            .find_map(|[before, after]| self.compare([before, after], &case.inputs))
     }
 
-    fn compare(&mut self, [source, target]: [&Function; 2], inputs: &[Vec<u64>]) -> Option<Fault> {
-        inputs.chunks(LANES).enumerate().find_map(|(chunk, inputs)| {
-            // A short block is repeated, which tries its inputs under different choices.
-            let components = 0..inputs[0].len();
-            let lanes: Vec<_> =
-                components.map(|i| Lanes::from_fn(|lane| inputs[lane % inputs.len()][i])).collect();
-            let mut pair = guided::Pair::new(source, target, &lanes, &mut self.interpreter);
-            let (lane, symptom) = pair.check(&mut self.coverage)?;
-            let input = chunk * LANES + lane % inputs.len();
-            Some(Fault { symptom, input, evidence: Some(Box::new(pair.explain(lane))) })
+    /// Runs the passes on a case's function, and looks for an input that shows a fault.
+    pub fn check(&mut self, case: &Case) -> Option<Fault> {
+        // A short block is repeated, which tries its inputs under different choices.
+        let block = |inputs: &[Vec<u64>]| {
+            (0..inputs[0].len())
+                .map(|i| Lanes::from_fn(|lane| inputs[lane % inputs.len()][i]))
+                .collect()
+        };
+        let blocks: Vec<Vec<_>> = case.inputs.chunks(LANES).map(block).collect();
+        let mut function = case.function.clone();
+        (0..self.passes.len()).find_map(|pass| {
+            let mut stages = vec![function.clone()];
+            let (symptom, lane, evidence) =
+                self.check_pass(pass, &mut function, &mut stages, &blocks)?;
+            let start = lane / LANES * LANES;
+            let input = start + (lane - start) % (case.inputs.len() - start).max(1);
+            Some(Fault { symptom, pass, given: stages.swap_remove(0), input, evidence })
         })
     }
 
-    /// The names of the rewrites that have fired.
-    pub fn fired(&self) -> Vec<String> {
-        let names = self.pass.rewrites().into_iter().enumerate();
-        names
-            .filter(|&(index, _)| self.coverage.ledger.fired(index) > 0)
-            .map(|(_, name)| name)
-            .collect()
+    /// Appends the function after each sweep to `stages`.
+    fn check_pass(
+        &mut self,
+        index: usize,
+        function: &mut Function,
+        stages: &mut Vec<Function>,
+        blocks: &[Vec<Lanes>],
+    ) -> Option<Flaw> {
+        let (pass, liberties) = &mut self.passes[index];
+        let (liberties, mut problem) = (*liberties, None);
+        pass.run(function, &mut self.coverage.ledgers[index], &mut |swept| {
+            let malformed = swept.problems().into_iter().next().map(|problem| problem.message);
+            problem = malformed.or_else(|| changed_signature(&stages[0], swept));
+            stages.push(swept.clone());
+            problem.is_none()
+        });
+        let listed = |symptom, pair: [&Function; 2]| {
+            (symptom, 0, Exhibit::Listings(Box::new(pair.map(Clone::clone))))
+        };
+        let (sound, last) =
+            (&stages[..stages.len() - usize::from(problem.is_some())], &stages[stages.len() - 1]);
+        let sweeps: Vec<_> =
+            sound.array_windows().map(|[before, after]| Changes::between(before, after)).collect();
+
+        // Each step may be right although the ends differ: a NaN's bits can be lost in one sweep
+        // and fixed in the next. So comparing the ends can clear a pass, but not convict it.
+        let choices =
+            if liberties.fuses { Licences::NSZ | Licences::CONTRACT } else { Licences::NSZ };
+        let has_choices =
+            sound.iter().flat_map(Function::instructions).any(|i| i.licences.intersects(choices));
+        let is_clear = sweeps.len() > 1 && !has_choices && {
+            let ends = Changes::between(&sound[0], &sound[sweeps.len()]);
+            self.compare(&ends, liberties, blocks).is_none()
+        };
+        let flaw = sweeps.iter().find_map(|changes| {
+            let differs = if is_clear { None } else { self.compare(changes, liberties, blocks) };
+            differs.or_else(|| {
+                let (value, licence) =
+                    changes.gained_licence(liberties.writes & Licences::UNPRESERVED)?;
+                let (value, licence): (_, String) = (
+                    Names::of(changes.target.function).definition(value),
+                    licence.words().collect(),
+                );
+                let pair = [changes.source.function, changes.target.function];
+                Some(listed(Symptom::GainsLicence(format!("{value} gains `{licence}`")), pair))
+            })
+        });
+        flaw.or_else(|| Some(listed(Symptom::Malformed(problem?), [&sound[sweeps.len()], last])))
+    }
+
+    fn compare(
+        &mut self,
+        changes: &Changes,
+        liberties: Liberties,
+        blocks: &[Vec<Lanes>],
+    ) -> Option<Flaw> {
+        let share = self.coverage.modes.entry(changes.source.function.mode).or_default();
+        blocks.iter().enumerate().find_map(|(block, inputs)| {
+            let mut pair = Pair::new(changes, liberties, inputs, &mut self.engines);
+            let (lane, symptom) = pair.check(share)?;
+            Some((symptom, block * LANES + lane, Exhibit::Runs(Box::new(pair.explain(lane)))))
+        })
     }
 }
 
 fn changed_signature(before: &Function, after: &Function) -> Option<String> {
-    let is_same = before.mode == after.mode
+    let is_same = (before.mode, before.features) == (after.mode, after.features)
         && before.input_layout().eq(after.input_layout())
         && before.result_types() == after.result_types();
-    (!is_same).then(|| "the function's mode, parameters or result types have changed".into())
-}
-
-/// The lanes in which the target fails to refine the source, by symptom; and how many outputs were
-/// judged.
-fn compare(source: &Run, target: &Run, evaluator: &mut Evaluator) -> (Vec<(Mask, Symptom)>, u64) {
-    let diverges = source.returned & (target.undefined | target.exhausted)
-        | source.exhausted & target.returned;
-    let mut failures = vec![(diverges, Symptom::Diverges)];
-    let mut compared = 0;
-    for (index, ((a, bits), (b, _))) in source.outputs.iter().zip(&target.outputs).enumerate() {
-        let judged = source.returned & target.returned & !(a.undefined | a.opaque | b.opaque);
-        compared += u64::from(judged.count_ones());
-        failures.push((judged & b.undefined, Symptom::Undefined(index)));
-        failures.push((
-            judged & !b.undefined & !evaluator.matching(a, b, *bits),
-            Symptom::Differs(index),
-        ));
-    }
-    failures.retain(|(lanes, _)| *lanes != 0);
-    (failures, compared)
+    let keeps_types = before.values.len() <= after.values.len()
+        && before.values.iter().zip(&after.values).all(|(old, new)| old.ty == new.ty);
+    (!is_same || !keeps_types)
+        .then(|| "the function's mode, signature or values' types have changed".into())
 }
 
 impl Symptom {
+    /// Whether a reducer may take one for the other.
     pub fn is_like(&self, other: &Symptom) -> bool {
-        matches!(self, Symptom::Malformed(_)) == matches!(other, Symptom::Malformed(_))
+        let kind = |symptom: &Symptom| match symptom {
+            Symptom::Malformed(_) => 0,
+            Symptom::GainsLicence(_) => 1,
+            Symptom::Differs(_) | Symptom::Undefined(_) | Symptom::Diverges => 2,
+        };
+        kind(self) == kind(other)
     }
 }
 
@@ -157,23 +203,10 @@ impl std::fmt::Display for Symptom {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Symptom::Malformed(message) => write!(f, "the pass's output is malformed: {message}"),
+            Symptom::GainsLicence(message) => write!(f, "{message}"),
             Symptom::Differs(_) => write!(f, "a result changes"),
             Symptom::Undefined(_) => write!(f, "a result becomes undefined"),
             Symptom::Diverges => write!(f, "only one of the programs returns"),
         }
-    }
-}
-
-impl Coverage {
-    /// Hands over the counts so far, and starts again from zero.
-    pub fn take(&mut self) -> Coverage {
-        let [outputs, compared] = [&mut self.outputs, &mut self.compared].map(std::mem::take);
-        Coverage { ledger: self.ledger.take(), outputs, compared }
-    }
-
-    pub fn merge(&mut self, other: &Coverage) {
-        self.ledger.merge(&other.ledger);
-        self.outputs += other.outputs;
-        self.compared += other.compared;
     }
 }

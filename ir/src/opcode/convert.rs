@@ -37,22 +37,27 @@ pub(super) fn define(table: &mut Table) {
             let family = table.find(name).filter(|_| bits > 1);
             let (name, signature) = (format!("{name}{bits}"), format!("{from} -> {to}{bits}"));
             let member = table.scalar(&name, &signature, move |[a]| convert(a, bits));
+            member.is_conversion = to != "bool";
             limit_range(member, bits).family = family;
         }
         if from != "bool" && name != "u2u" {
             let unnarrowed = table.find(&format!("{name}32"));
             let (name, signature) = (format!("{name}mp"), format!("{from}32 -> {to}16"));
             let medium = table.scalar(&name, &signature, move |[a]| convert(a, 16));
+            medium.is_conversion = true;
             limit_range(medium, 16).unnarrowed = unnarrowed;
         }
     }
 
-    for (name, rounding) in
-        [("f2f16_rtne", Rounding::NearestEven), ("f2f16_rtz", Rounding::TowardZero)]
-    {
-        table
-            .scalar(name, "float -> float16", move |[a]| a.convert(16, rounding))
-            .names_its_rounding();
+    for (suffix, rounding) in [("rtne", Rounding::NearestEven), ("rtz", Rounding::TowardZero)] {
+        for (kind, from) in [("f", "float"), ("i", "int"), ("u", "uint")] {
+            let (name, signature) = (format!("{kind}2f16_{suffix}"), format!("{from} -> float16"));
+            let narrowing = table.scalar(&name, &signature, move |[a]| match from {
+                "float" => a.convert(16, rounding),
+                _ => a.to_float(16, from == "int").rounded(rounding),
+            });
+            narrowing.always_rounds(rounding).is_conversion = true;
+        }
     }
     table
         .scalar("fquantize2f16", "float -> float", |[a]| {
@@ -60,7 +65,7 @@ pub(super) fn define(table: &mut Table) {
             let is_tiny = a.fabs().flt(Format::F16.decode(Format::F16.min_normal()));
             a.convert(16, nearest).convert(a.bits(), nearest).unless(is_tiny, a.fmul(0.0))
         })
-        .names_its_rounding()
+        .always_rounds(Rounding::NearestEven)
         .flushes(Flushing::Never);
 
     table.scalar("bf2f", "uint16 -> float32", |[a]| a.resize(32) << 16);

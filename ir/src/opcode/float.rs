@@ -24,6 +24,12 @@ pub(super) fn define(table: &mut Table) {
     table.scalar("fsub", BINARY, |[a, b]| a.fsub(b));
     table.scalar("fmul", BINARY, |[a, b]| a.fmul(b)).commutes();
     table.scalar("ffma", TERNARY, |[a, b, c]| a.fma(b, c)).commutes();
+    table
+        .scalar("fmad", TERNARY, |[a, b, c]| {
+            a.flush().fmul(b.flush()).flush().fadd(c.flush()).flush()
+        })
+        .commutes()
+        .flushes(Flushing::Always);
     table.scalar("fdiv", BINARY, |[a, b]| a.fdiv(b));
     table.scalar("frcp", UNARY, |[a]| a.like(1.0).fdiv(a));
     table.scalar("fsqrt", UNARY, |[a]| a.fsqrt());

@@ -1,17 +1,19 @@
-//! Opcodes, with NIR's names and meanings. Each is one entry in the table that the submodules fill.
+//! Opcodes, with NIR's names and meanings, and a few that only back ends have. Each is one entry in
+//! the table that the submodules fill.
 
 mod bitfield;
 mod compare;
 mod convert;
 mod float;
 mod integer;
+mod modifier;
 mod pack;
 mod table;
 mod vendor;
 
 use crate::bits::Sizes;
 use crate::program::Type;
-use crate::term::{self, FloatOp, Graph, Prim, Term};
+use crate::term::{self, FloatOp, Graph, Prim, Rounding, Term};
 use std::sync::LazyLock;
 use table::Table;
 
@@ -24,6 +26,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     convert::define(&mut table);
     pack::define(&mut table);
     vendor::define(&mut table);
+    modifier::define(&mut table);
     table
 });
 
@@ -72,6 +75,8 @@ pub(crate) enum Flushing {
     EveryStep,
     /// The steps add up to one operation, and only its operands and result are flushed.
     Ends,
+    /// The steps flush as they are written, whatever the mode.
+    Always,
     Never,
 }
 
@@ -86,15 +91,28 @@ pub struct Definition {
     pub family: Option<Opcode>,
     /// For a medium-precision conversion, the same opcode with its narrowing skipped.
     pub unnarrowed: Option<Opcode>,
+    /// Whether the opcode only changes a number's size or kind.
+    pub is_conversion: bool,
+    /// Whether a widening output conversion gets the product's upper bits too.
+    pub has_full_product: bool,
+    /// How the opcode rounds, if that does not depend on the mode.
+    pub named_rounding: Option<Rounding>,
     pub(crate) meaning: Meaning,
     pub(crate) undefined: Option<Expansion>,
     pub(crate) flushing: Flushing,
-    pub(crate) obeys_rounding: bool,
 }
 
 impl Opcode {
     pub fn named(name: &str) -> Option<Opcode> {
         TABLE.find(name)
+    }
+
+    /// The opcode of a name that is written in the code.
+    ///
+    /// # Panics
+    /// If there is none.
+    pub fn known(name: &str) -> Opcode {
+        Opcode::named(name).unwrap_or_else(|| panic!("there is no opcode `{name}`"))
     }
 
     pub fn all() -> impl Iterator<Item = Opcode> {
@@ -103,8 +121,8 @@ impl Opcode {
 
     /// The copy.
     pub fn mov() -> Opcode {
-        static MOV: LazyLock<Option<Opcode>> = LazyLock::new(|| Opcode::named("mov"));
-        MOV.expect("the table defines mov")
+        static MOV: LazyLock<Opcode> = LazyLock::new(|| Opcode::known("mov"));
+        *MOV
     }
 
     /// The opcode that builds a vector of this many components.
@@ -265,6 +283,12 @@ impl std::ops::Deref for Opcode {
 
     fn deref(&self) -> &Definition {
         self.definition()
+    }
+}
+
+impl PartialEq<&str> for Opcode {
+    fn eq(&self, name: &&str) -> bool {
+        self.name == *name
     }
 }
 

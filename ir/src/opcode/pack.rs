@@ -83,7 +83,7 @@ fn halves(table: &mut Table) {
         .vector("pack_half_2x16_rtz_split", two_scalars, |v| {
             join_mapped(v, |a| a.convert(16, Rounding::TowardZero))
         })
-        .names_its_rounding();
+        .always_rounds(Rounding::TowardZero);
 
     table.vector("unpack_half_2x16", "uint32[1] -> float32[2]", |v| {
         split(v[0], 16).map(|half| half.convert(32, Rounding::NearestEven)).collect()

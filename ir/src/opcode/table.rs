@@ -4,7 +4,7 @@
 //! then a size if it is fixed, then a component count in brackets if that is: `float32[2]`.
 
 use super::{Base, Definition, Expansion, Flushing, Meaning, Opcode, Slot};
-use crate::term::Term;
+use crate::term::{Rounding, Term};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -31,10 +31,12 @@ impl Table {
             commutative: false,
             family: None,
             unnarrowed: None,
+            is_conversion: false,
+            has_full_product: false,
+            named_rounding: None,
             meaning,
             undefined: None,
             flushing: Flushing::EveryStep,
-            obeys_rounding: true,
         });
         &mut self.definitions[index]
     }
@@ -84,8 +86,8 @@ impl Definition {
     }
 
     /// The steps round as written, whatever the mode.
-    pub(super) fn names_its_rounding(&mut self) -> &mut Self {
-        self.obeys_rounding = false;
+    pub(super) fn always_rounds(&mut self, rounding: Rounding) -> &mut Self {
+        self.named_rounding = Some(rounding);
         self
     }
 }

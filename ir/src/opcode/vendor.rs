@@ -24,6 +24,21 @@ pub(super) fn define(table: &mut Table) {
 }
 
 fn adreno(table: &mut Table) {
+    // These differ from `iadd` and `isub` only in how an output conversion extends them.
+    table.scalar("uadd", "uint uint -> uint", |[a, b]| a + b).commutes();
+    table.scalar("usub", "uint uint -> uint", |[a, b]| a - b);
+    for (name, signature) in [("imul24_ir3", "int int -> int"), ("umul24_ir3", "uint uint -> uint")]
+    {
+        let multiply = table.scalar(name, signature, move |factors| {
+            let [a, b] = factors.map(|a| match u64::from(a.bits().saturating_sub(24)) {
+                unused if name == "imul24_ir3" => (a << unused).shr_signed(unused),
+                unused => (a << unused) >> unused,
+            });
+            a * b
+        });
+        multiply.commutes().has_full_product = true;
+    }
+
     let words = "int32 int32 int32 -> int32";
     table.scalar("imadsh_mix16", words, |[a, b, c]| (((a & 0xffff) * (b >> 16)) << 16) + c);
     table.scalar("imad24_ir3", words, |[a, b, c]| signed_24(a) * signed_24(b) + c).commutes();

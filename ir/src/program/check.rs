@@ -164,13 +164,20 @@ impl Checker<'_> {
         if !opcode.sizes().contains(size) {
             return self.report(format!("`{opcode}` works on {} bits, not {size}", opcode.sizes()));
         }
+        if let Err(complaint) = self.function.encodable(instruction) {
+            return self.report(complaint.into());
+        }
         let result = self.function.ty(instruction.result);
-        let expected = opcode.output.type_at(size, result.components);
+        let mut expected = opcode.output.type_at(size, result.components);
+        expected.bits = instruction.modifiers.destination.stored_bits(expected.bits);
         if result != expected {
             self.report(format!("the result of this `{opcode}` has type {expected}, not {result}"));
         }
-        for (&slot, &operand) in opcode.inputs.iter().zip(&instruction.operands) {
-            self.read(operand, place, slot.type_at(size, result.components));
+        for (index, (slot, &operand)) in opcode.inputs.iter().zip(&instruction.operands).enumerate()
+        {
+            let mut ty = slot.type_at(size, result.components);
+            ty.bits = instruction.modifiers.source(index).stored_bits(ty.bits);
+            self.read(operand, place, ty);
         }
     }
 

@@ -1,15 +1,20 @@
 //! SSA programs: functions of blocks, phis and instructions.
 
 mod check;
+mod definitions;
+mod encodable;
 mod flow;
+mod modifiers;
 mod print;
 
 pub(crate) use check::MAX_COMPONENTS;
 pub use check::{Problem, Site};
+pub use definitions::Definitions;
 pub use flow::Flow;
+pub use modifiers::{Destination, Encoding, Modifiers, Omod, Source, Stages, Step};
 pub use print::Names;
 
-use crate::{Base, Format, Licences, Mode, Opcode};
+use crate::{Base, Features, Format, Licences, Mode, Opcode};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -40,21 +45,22 @@ pub enum Operand {
     Constant { value: u64, bits: u8 },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub struct Instruction {
     pub result: Value,
     pub opcode: Opcode,
     pub licences: Licences,
     pub operands: SmallVec<[Operand; 3]>,
+    pub modifiers: Modifiers,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub struct Phi {
     pub result: Value,
     pub incoming: Vec<(BlockId, Operand)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub enum Exit {
     Jump(BlockId),
     /// Goes to the first target if the 1-bit condition is set.
@@ -74,6 +80,7 @@ pub struct Block {
 pub struct Function {
     pub name: String,
     pub mode: Mode,
+    pub features: Features,
     pub parameters: Vec<Value>,
     /// Every value that is or once was defined.
     pub values: Vec<Declaration>,
@@ -110,14 +117,24 @@ impl Operand {
 }
 
 impl Instruction {
+    /// An instruction with no licences and no modifiers.
+    pub fn new(result: Value, opcode: Opcode, operands: &[Operand]) -> Instruction {
+        let (licences, modifiers) = Default::default();
+        Instruction { result, opcode, licences, operands: operands.into(), modifiers }
+    }
+
     pub fn copy(result: Value, source: Operand) -> Instruction {
-        let operands = smallvec::smallvec![source];
-        Instruction { result, opcode: Opcode::mov(), licences: Licences::empty(), operands }
+        Instruction::new(result, Opcode::mov(), &[source])
     }
 
     /// What the instruction copies, if that is all it does.
     pub fn copied(&self) -> Option<Operand> {
-        (self.opcode == Opcode::mov() && self.licences.is_empty()).then(|| self.operands[0])
+        (self.opcode == Opcode::mov() && self.is_bare()).then(|| self.operands[0])
+    }
+
+    /// Whether the instruction has neither licences nor modifiers.
+    pub fn is_bare(&self) -> bool {
+        self.licences.is_empty() && self.modifiers.is_empty()
     }
 }
 
@@ -177,8 +194,8 @@ impl Block {
 impl Function {
     /// A function with one empty block.
     pub fn new(name: impl Into<String>, mode: Mode) -> Function {
-        let blocks = vec![Block::default()];
-        Function { name: name.into(), mode, parameters: Vec::new(), values: Vec::new(), blocks }
+        let (blocks, (features, parameters, values)) = (vec![Block::default()], Default::default());
+        Function { name: name.into(), mode, features, parameters, values, blocks }
     }
 
     /// Makes a value, which the caller must then define.
@@ -213,6 +230,10 @@ impl Function {
         self.blocks.iter().flat_map(|block| &block.instructions)
     }
 
+    pub fn instructions_mut(&mut self) -> impl Iterator<Item = &mut Instruction> {
+        self.blocks.iter_mut().flat_map(|block| &mut block.instructions)
+    }
+
     /// The number of instructions and phis.
     pub fn size(&self) -> usize {
         self.blocks.iter().map(|block| block.phis.len() + block.instructions.len()).sum()
@@ -220,11 +241,19 @@ impl Function {
 
     /// Every operand of every phi, instruction and exit.
     pub fn operands(&self) -> impl Iterator<Item = Operand> {
+        self.reads().map(|(operand, _)| operand)
+    }
+
+    /// The same, each with its modifiers.
+    pub fn reads(&self) -> impl Iterator<Item = (Operand, Source)> {
         self.blocks.iter().flat_map(|block| {
+            let plain = |&operand| (operand, Source::empty());
             let phis = block.phis.iter().flat_map(|phi| &phi.incoming).map(|(_, operand)| operand);
-            let instructions =
-                block.instructions.iter().flat_map(|instruction| &instruction.operands);
-            phis.chain(instructions).chain(block.exit.operands()).copied()
+            let instructions = block.instructions.iter().flat_map(|instruction| {
+                let operands = instruction.operands.iter().enumerate();
+                operands.map(|(index, &operand)| (operand, instruction.modifiers.source(index)))
+            });
+            phis.map(plain).chain(instructions).chain(block.exit.operands().iter().map(plain))
         })
     }
 
@@ -289,10 +318,11 @@ impl Function {
     pub fn readings(&self) -> Vec<Base> {
         let mut bases = vec![Base::Int; self.values.len()];
         for instruction in self.instructions() {
-            let values = instruction.operands.iter().map(|operand| operand.value());
-            for (value, slot) in
-                values.chain([Some(instruction.result)]).zip(instruction.opcode.slots())
-            {
+            let Instruction { result, opcode, operands, modifiers, .. } = instruction;
+            let is_half = |index| modifiers.source(index).intersects(Source::HALF);
+            let read = operands.iter().enumerate().map(|(i, a)| a.value().filter(|_| !is_half(i)));
+            let written = (modifiers.destination != Destination::HighHalf).then_some(*result);
+            for (value, slot) in read.chain([written]).zip(opcode.slots()) {
                 if let Some(value) = value.filter(|_| slot.base == Base::Float) {
                     bases[value.index()] = Base::Float;
                 }
@@ -303,12 +333,14 @@ impl Function {
 
     /// The size that the instruction's unsized operands and result share; 32 if it has none.
     pub fn size_of(&self, instruction: &Instruction) -> u8 {
-        let operands =
-            instruction.operands.iter().copied().chain([Operand::Value(instruction.result)]);
-        let mut slots = instruction.opcode.slots().zip(operands);
-        slots
-            .find(|(slot, _)| slot.bits.is_none())
-            .map_or(32, |(_, operand)| self.operand_type(operand).bits)
+        let Instruction { opcode, operands, modifiers, .. } = instruction;
+        match opcode.inputs.iter().position(|slot| slot.bits.is_none()) {
+            Some(index) => {
+                modifiers.source(index).read_bits(self.operand_type(operands[index]).bits)
+            }
+            None if opcode.output.bits.is_none() => self.ty(instruction.result).bits,
+            None => 32,
+        }
     }
 
     /// The licences that the mode gives an instruction which states none. They are those of its

@@ -1,9 +1,9 @@
 //! Functions in `.ssa` syntax.
 
-use super::{BlockId, Exit, Function, Instruction, Operand, Phi, Type, Value};
-use crate::Base;
+use super::{BlockId, Destination, Exit, Function, Instruction, Operand, Phi, Type, Value};
 use crate::literal::Literal;
-use crate::syntax::{component_letter, quoted_unless_plain};
+use crate::syntax::{component_letter, quoted_unless_plain, trailing_words, wrapped};
+use crate::{Base, Words};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use std::fmt::{self, Display, Formatter};
@@ -73,19 +73,26 @@ impl<'f> Names<'f> {
     }
 
     pub fn instruction(&self, instruction: &Instruction) -> String {
-        let Instruction { result, opcode, licences, operands } = instruction;
+        let Instruction { result, opcode, licences, operands, modifiers } = instruction;
         let mut text = format!("{} = {opcode}", self.definition(*result));
         if *licences != self.function.default_licences(instruction) {
-            text += &format!("{{{}}}", licences.names().join(","));
+            text += &format!("{{{}}}", licences.words().join(","));
         }
         let slots = || opcode.inputs.iter().zip(operands);
-        let size_is_shown = opcode.output.bits.is_none()
+        let size_is_shown = (opcode.output.bits.is_none()
+            && modifiers.destination == Destination::Whole)
             || slots().any(|(slot, operand)| slot.bits.is_none() && operand.value().is_some());
-        let operands = slots().map(|(slot, &operand)| match slot.bits {
-            None if !size_is_shown => self.sized_operand(operand, slot.base),
-            _ => self.operand(operand, slot.base),
+        let operands = slots().enumerate().map(|(index, (slot, &operand))| {
+            let text = match slot.bits {
+                None if !size_is_shown => self.sized_operand(operand, slot.base),
+                _ => self.operand(operand, slot.base),
+            };
+            wrapped(text, modifiers.source(index))
         });
-        format!("{text} {}", operands.format(", "))
+        [text, operands.format(", ").to_string()]
+            .into_iter()
+            .chain(trailing_words(modifiers))
+            .join(" ")
     }
 
     pub fn phi(&self, phi: &Phi) -> String {
@@ -124,7 +131,8 @@ impl Display for Function {
         let names = Names::of(self);
         let parameters = self.parameters.iter().map(|&parameter| names.definition(parameter));
         write!(f, "function {}({})", quoted_unless_plain(&self.name), parameters.format(", "))?;
-        self.mode.words().iter().try_for_each(|word| write!(f, " {word}"))?;
+        let mut words = self.mode.words().into_iter().chain(self.features.words());
+        words.try_for_each(|word| write!(f, " {word}"))?;
         writeln!(f, " {{")?;
         for (id, block) in self.blocks.iter().enumerate() {
             if self.blocks.len() > 1 {

@@ -1,6 +1,7 @@
 //! Rules in `.rules` syntax.
 
 use super::{Expr, Guard, Instance, Kind, Mark, Rule};
+use crate::Words;
 use crate::syntax::{component_letter, quoted_unless_plain};
 use itertools::Itertools;
 use std::fmt::{self, Display, Formatter};
@@ -50,7 +51,7 @@ impl Display for Expr {
             write!(f, ":{bits}")?;
         }
         let licences =
-            self.operation().into_iter().flat_map(|operation| operation.licences.names());
+            self.operation().into_iter().flat_map(|operation| operation.licences.words());
         let notes = licences.chain(self.conditions.iter().map(|c| c.name.to_owned())).join(",");
         if !notes.is_empty() {
             write!(f, "{{{notes}}}")?;

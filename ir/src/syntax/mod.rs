@@ -1,12 +1,14 @@
 //! Readers for `.rules` and `.ssa` text. They report every error that they can, each with its span.
 
 mod define;
+mod modifiers;
 mod programs;
 mod rules;
 mod tokens;
 
+pub(crate) use modifiers::{trailing_words, wrapped};
 pub use programs::{parse_cases, parse_input};
-pub use rules::parse_rules;
+pub use rules::{parse_rules, parse_shapes};
 pub(crate) use tokens::{quoted, quoted_unless_plain};
 
 /// A range of byte offsets in the text.

@@ -1,5 +1,6 @@
 //! The `.ssa` syntax.
 
+use super::modifiers;
 use super::rules::RuleReader;
 use super::tokens::{Cursor, Token};
 use super::{Error, Span, opcode_named, parse_swizzle, suggest, wrong_arity};
@@ -7,9 +8,10 @@ use crate::bits::Sizes;
 use crate::case::{Case, FORMAT};
 use crate::literal::Literal;
 use crate::program::{
-    Block, BlockId, Exit, Instruction, MAX_COMPONENTS, Operand, Phi, Site, Type, Value,
+    Block, BlockId, Destination, Exit, Instruction, MAX_COMPONENTS, Modifiers, Operand, Phi, Site,
+    Source, Type, Value,
 };
-use crate::{Function, Licences, Mode};
+use crate::{Features, Function, Licences, Mode, Words};
 use rustc_hash::FxHashMap;
 
 const DIRECTIVES: [&str; 7] =
@@ -165,11 +167,13 @@ impl<'c, 't> FunctionReader<'c, 't> {
         }
         while !self.cursor.eat("{") {
             let word = self.cursor.word("a mode or `{`")?;
-            if !self.function.mode.apply_word(word.text) {
+            if let Some(feature) = Features::from_word(word.text) {
+                self.function.features |= feature;
+            } else if !self.function.mode.apply_word(word.text) {
                 let modes = "`flush`, `rtz`, `nsz`, `nnan` and `ninf`, each with an optional width";
-                return Err(
-                    word.error(format!("unknown mode `{}`; the modes are {modes}", word.text))
-                );
+                let hint = Some(Features::hint(word.text)).filter(|hint| !hint.is_empty());
+                let hint = hint.unwrap_or_else(|| format!("; the modes are {modes}"));
+                return Err(word.error(format!("unknown mode `{}`{hint}", word.text)));
             }
             self.cursor.eat(",");
         }
@@ -295,33 +299,60 @@ impl<'c, 't> FunctionReader<'c, 't> {
         let head = self.cursor.word("an opcode")?;
         let opcode = opcode_named(head.text).map_err(|message| head.error(message))?;
         let stated = self.cursor.braced_words()?;
-        let written = self.list(Self::operand)?;
+        let written = self.list(Self::modified_operand)?;
         if let Some(message) = wrong_arity(head.text, opcode.inputs.len(), written.len()) {
             return Err(Error::new(&self.cursor.span_since(&head), message));
         }
 
-        let whole = Written::Sized(Operand::Value(result));
-        let size = opcode.slots().zip(written.iter().chain([&whole])).find_map(|pair| match pair {
-            (slot, Written::Sized(operand)) if slot.bits.is_none() => {
-                Some(self.function.operand_type(*operand).bits)
+        let (bits, mut modifiers) = (self.function.ty(result).bits, Modifiers::default());
+        while self.continues_instruction() {
+            modifiers::apply_word(&mut modifiers, &self.cursor.advance(), bits)?;
+        }
+        for (index, (source, _)) in written.iter().enumerate().filter(|(_, (s, _))| !s.is_empty()) {
+            let too_late = || head.error(format!("`{opcode}` takes no modifiers"));
+            *modifiers.sources.get_mut(index).ok_or_else(too_late)? = *source;
+        }
+
+        let size = opcode.inputs.iter().zip(&written).find_map(|pair| match pair {
+            (slot, (source, Written::Sized(operand))) if slot.bits.is_none() => {
+                Some(source.read_bits(self.function.operand_type(*operand).bits))
             }
             _ => None,
         });
-        let operands = opcode
-            .inputs
-            .iter()
-            .zip(written)
-            .map(|(slot, operand)| operand.at_size(slot.bits.or(size)));
-        let operands = operands.collect::<Result<_, _>>()?;
-        let mut instruction = Instruction { result, opcode, licences: Licences::empty(), operands };
+        let shows_size =
+            opcode.output.bits.is_none() && modifiers.destination == Destination::Whole;
+        let size = size.or(shows_size.then_some(bits));
+        let operands = opcode.inputs.iter().zip(written).map(|(slot, (source, operand))| {
+            let bits = slot.bits.or(size).map(|bits| source.stored_bits(bits));
+            operand.at_size(bits.filter(|&bits| Sizes::ALL.contains(bits)))
+        });
+        let operands: Vec<_> = operands.collect::<Result<_, _>>()?;
+        let mut instruction =
+            Instruction { modifiers, ..Instruction::new(result, opcode, &operands) };
         if stated.is_none() {
             instruction.licences = self.function.default_licences(&instruction);
         }
         for word in stated.unwrap_or_default() {
             let unknown = || word.error(format!("unknown licence `{}`", word.text));
-            instruction.licences |= Licences::named(word.text).ok_or_else(unknown)?;
+            instruction.licences |= Licences::from_word(word.text).ok_or_else(unknown)?;
         }
         Ok(instruction)
+    }
+
+    /// Whether the next word is on an instruction's line, and starts nothing else.
+    fn continues_instruction(&self) -> bool {
+        let next = self.cursor.peek();
+        let starts_more = next.text.starts_with('%')
+            || ["jump", "branch", "return"].contains(&next.text)
+            || starts_label(self.cursor);
+        next.is_word() && !next.starts_line && !starts_more
+    }
+
+    fn modified_operand(&mut self) -> Result<(Source, Written<'t>), Error> {
+        let source = modifiers::open_source(self.cursor)?;
+        let operand = self.operand()?;
+        source.words().try_for_each(|_| self.cursor.expect(")"))?;
+        Ok((source, operand))
     }
 
     fn exit(&mut self) -> Result<Exit, Error> {

@@ -6,10 +6,23 @@ use super::{Error, opcode_named, parse_swizzle, suggest, wrong_arity};
 use crate::condition::{Condition, Meaning};
 use crate::literal::Literal;
 use crate::rule::{Expr, Guard, Kind, Mark, Operation, infer, overflow_checked};
-use crate::{Control, Format, Licences, Opcode, Rule};
+use crate::{Control, Format, Licences, Opcode, Rule, Words};
 use rustc_hash::FxHashMap;
 
 pub fn parse_rules(text: &str) -> Result<Vec<Rule>, Vec<Error>> {
+    parse_items(text, RuleReader::rule)
+}
+
+/// Reads sources that have no replacement, such as the shapes that a pass looks for. Each becomes
+/// a rule whose replacement is 0.
+pub fn parse_shapes(text: &str) -> Result<Vec<Rule>, Vec<Error>> {
+    parse_items(text, |reader, cursor| infer(reader.shape(cursor)?))
+}
+
+fn parse_items(
+    text: &str,
+    item: impl Fn(&RuleReader, &mut Cursor) -> Result<Rule, Error>,
+) -> Result<Vec<Rule>, Vec<Error>> {
     let mut cursor = Cursor::new(text);
     let mut reader = RuleReader::default();
     let (mut rules, mut errors) = (Vec::new(), Vec::new());
@@ -17,7 +30,7 @@ pub fn parse_rules(text: &str) -> Result<Vec<Rule>, Vec<Error>> {
         let start = cursor.position;
         let read = match starts_define(&cursor) {
             true => reader.define(&mut cursor),
-            false => reader.rule(&mut cursor).map(|rule| rules.push(rule)),
+            false => item(&reader, &mut cursor).map(|rule| rules.push(rule)),
         };
         if let Err(error) = read {
             errors.push(error);
@@ -54,7 +67,8 @@ pub(super) struct RuleReader {
 }
 
 impl RuleReader {
-    pub fn rule(&self, cursor: &mut Cursor) -> Result<Rule, Error> {
+    /// A rule up to its `=>`.
+    fn shape(&self, cursor: &mut Cursor) -> Result<Rule, Error> {
         let line = cursor.peek().line;
         let mut name = None;
         if cursor.ahead(1).text == ":" {
@@ -69,6 +83,13 @@ impl RuleReader {
             return Err(Error::new(&source.span, "a rule's source must be an operation"));
         }
         check_placement(&source, Part::Source)?;
+        let target = Expr::new(Kind::Literal(Literal::Int(0)), source.span.clone());
+        let (guards, width, variables, sizes, unread_conditions) = Default::default();
+        Ok(Rule { name, line, source, target, guards, width, variables, sizes, unread_conditions })
+    }
+
+    pub fn rule(&self, cursor: &mut Cursor) -> Result<Rule, Error> {
+        let shape = self.shape(cursor)?;
         cursor.expect("=>")?;
         let target = self.expr(cursor, 0)?;
         check_placement(&target, Part::Replacement)?;
@@ -77,18 +98,7 @@ impl RuleReader {
         } else {
             Vec::new()
         };
-        let (width, variables, sizes, unread_conditions) = Default::default();
-        infer(Rule {
-            name,
-            line,
-            source,
-            target,
-            guards,
-            width,
-            variables,
-            sizes,
-            unread_conditions,
-        })
+        infer(Rule { target, guards, ..shape })
     }
 
     fn guards(&self, cursor: &mut Cursor) -> Result<Vec<Guard>, Error> {
@@ -253,12 +263,12 @@ fn leaf(cursor: &mut Cursor) -> Result<Expr, Error> {
 fn annotate(mut expr: Expr, notes: Option<Vec<Token>>) -> Result<Expr, Error> {
     for note in notes.unwrap_or_default() {
         let name = note.text;
-        match (&mut expr.kind, Licences::named(name), Condition::named(name)) {
+        match (&mut expr.kind, Licences::from_word(name), Condition::named(name)) {
             (Kind::Operation(operation), Some(licence), _) => operation.licences |= licence,
             (_, Some(_), _) => return Err(note.error(format!("`{name}` belongs on an opcode"))),
             (_, _, Some(condition)) => expr.conditions.push(condition),
             _ => {
-                let licences: Vec<String> = Licences::all().names().collect();
+                let licences: Vec<String> = Licences::all().words().collect();
                 let names = licences
                     .iter()
                     .map(String::as_str)

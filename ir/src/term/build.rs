@@ -221,6 +221,16 @@ impl<'g> Term<'g> {
         self.graph.apply(Prim::Float(op, Rounding::NearestEven), self.bits(), &args)
     }
 
+    /// The same float operation with another rounding.
+    pub fn rounded(self, rounding: Rounding) -> Term<'g> {
+        match self.prim() {
+            Prim::Float(op, _) => {
+                self.graph.apply(Prim::Float(op, rounding), self.bits(), &self.args())
+            }
+            _ => self,
+        }
+    }
+
     pub fn fadd(self, other: impl Operand<'g>) -> Term<'g> {
         self.float(FloatOp::Add, &[other.beside(self)])
     }

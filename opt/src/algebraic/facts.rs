@@ -78,6 +78,10 @@ fn transfer(instruction: &Instruction, function: &Function, values: &[Facts]) ->
     let is_total = !opcode.is_partial() && !licences.intersects(Licences::NNAN | Licences::NINF);
     let is_defined = is_total && (0..operands.len()).all(|index| operand(index).is_defined);
 
+    if !instruction.modifiers.is_empty() {
+        return Facts { is_defined, ..UNKNOWN };
+    }
+
     let passed = (0..operands.len())
         .filter(|&index| opcode.passes_on(index))
         .map(operand)

@@ -23,10 +23,15 @@ crate::ledger::guards! {
         "an operand that the source might ignore is known to be defined";
     PRIVATE_ZERO = "private-zero", changes_values: true,
         "where a rule needs `nsz` below its root, nothing else uses what it absorbs";
-    PIN_ABSORBED_ZERO = "pin-absorbed-zero", changes_values: true,
-        "an absorbed instruction loses `nsz`";
+    PLAIN_NODES = "plain-nodes", changes_values: true,
+        "no matched instruction has a modifier";
+    INEXACT_LICENCES = "inexact-licences", changes_values: true,
+        "each float instruction that a `~` rule matches has all five licences";
+    IABS_AVAILABLE = "iabs-available", changes_values: false,
+        "no rule makes an `iabs` that the target would expand again";
     KNOWN_BITS = "known-bits", changes_values: false,
         "a result that is undefined, or reads a computed NaN's bits, is not folded";
     SINGLE_USE = "single-use", changes_values: false,
         "an instruction marked `is_used_once` has one use";
+    .. crate::site::PIN_ABSORBED_ZERO;
 }

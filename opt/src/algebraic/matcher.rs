@@ -6,12 +6,11 @@
 use super::facts::{self, Facts};
 use super::guards;
 use super::preconditions::Preconditions;
-use crate::definitions::Definitions;
 use crate::{Guard, Ledger};
 use foldproof_ir::condition::Meaning;
-use foldproof_ir::program::{BlockId, Instruction, Operand, Value};
+use foldproof_ir::program::{BlockId, Definitions, Instruction, Operand, Value};
 use foldproof_ir::rule::{Expr, Kind, Operation};
-use foldproof_ir::{Base, Function, Licences, Rule};
+use foldproof_ir::{Base, Features, Licences, Rule};
 use smallvec::{SmallVec, smallvec};
 use std::cell::OnceCell;
 
@@ -38,20 +37,12 @@ fn require(condition: bool) -> Option<()> {
 
 /// What is known about the function being swept.
 pub struct Context<'f> {
-    pub definitions: Definitions<'f>,
-    uses: Vec<u32>,
-    facts: OnceCell<Vec<Facts>>,
+    pub definitions: &'f Definitions<'f>,
+    pub uses: &'f [u32],
+    pub facts: &'f OnceCell<Vec<Facts>>,
 }
 
-impl<'f> Context<'f> {
-    pub fn new(function: &'f Function) -> Self {
-        Context {
-            definitions: Definitions::of(function),
-            uses: function.use_counts(),
-            facts: OnceCell::new(),
-        }
-    }
-
+impl Context<'_> {
     fn facts(&self, operand: Operand) -> Facts {
         Facts::of(operand, self.facts.get_or_init(|| facts::analyse(self.definitions.function)))
     }
@@ -75,6 +66,7 @@ pub struct Search<'s, 'f> {
     /// Identifies the rule to `preconditions`.
     pub index: usize,
     pub rule: &'s Rule,
+    pub is_inexact: bool,
     pub root: Value,
     pub block: BlockId,
     pub preconditions: &'s mut Preconditions,
@@ -97,7 +89,7 @@ impl<'s> Search<'s, '_> {
     }
 
     fn solve(&mut self, mut goals: Goals<'s>, mut found: Match) -> Option<Match> {
-        let (context, definitions) = (self.context, &self.context.definitions);
+        let (context, definitions) = (self.context, self.context.definitions);
         while let Some(goal @ Goal { expr, operand, width, base }) = goals.pop() {
             let bits = definitions.function.operand_type(operand).bits;
             let size = std::mem::replace(&mut found.sizes[expr.size], bits);
@@ -149,7 +141,7 @@ impl<'s> Search<'s, '_> {
         let (Goal { expr, operand, width, .. }, function) =
             (goal, self.context.definitions.function);
         let (_, instruction) = self.context.definitions.get(operand.value()?)?;
-        let Instruction { opcode, result, licences, .. } = *instruction;
+        let Instruction { opcode, result, licences, modifiers, .. } = *instruction;
         let opcode = opcode.family.filter(|_| operation.opcode.is_unsized()).unwrap_or(opcode);
         if opcode != operation.opcode {
             require(opcode.is_sibling_of(&operation.opcode))?;
@@ -168,6 +160,9 @@ impl<'s> Search<'s, '_> {
         )?;
 
         found.guard(guards::HAS_LICENCES, licences.contains(operation.licences))?;
+        found.guard(guards::PLAIN_NODES, modifiers.is_empty())?;
+        let is_strict = opcode.is_float() && !licences.is_all();
+        found.guard(guards::INEXACT_LICENCES, !(is_strict && self.is_inexact))?;
         let needs_one_use =
             expr.conditions.iter().any(|condition| matches!(condition.meaning, Meaning::UsedOnce));
         found
@@ -179,7 +174,7 @@ impl<'s> Search<'s, '_> {
     /// Matches one occurrence of a variable.
     fn bind(&self, goal: Goal, index: usize, found: &mut Match) -> Option<()> {
         let Goal { expr, operand, width, base } = goal;
-        let (variable, definitions) = (&self.rule.variables[index], &self.context.definitions);
+        let (variable, definitions) = (&self.rule.variables[index], self.context.definitions);
         let whole = match operand {
             _ if width == variable.components && expr.swizzle.is_empty() => operand,
             Operand::Component(value, index)
@@ -237,7 +232,11 @@ impl<'s> Search<'s, '_> {
         };
         found.guard(guards::DEFINED_OPERAND, found.bindings.iter().enumerate().all(is_safe))?;
 
-        let met = self.preconditions.evaluate(self.index, rule, &found, &context.definitions)?;
+        let lacks_iabs = context.definitions.function.features.contains(Features::NO_IABS);
+        let makes_iabs = || rule.target.operations().any(|operation| operation.opcode == "iabs");
+        found.guard(guards::IABS_AVAILABLE, !(lacks_iabs && makes_iabs()))?;
+
+        let met = self.preconditions.evaluate(self.index, rule, &found, context.definitions)?;
         found.guard(guards::CONSTANT_CONDITIONS, met.constants)?;
         found.guard(guards::NO_FLUSH, met.denormals)?;
         found.guard(guards::SAME_ROUNDING, met.rounding)?;

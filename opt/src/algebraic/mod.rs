@@ -6,15 +6,16 @@ mod matcher;
 mod preconditions;
 mod replace;
 
-use crate::definitions::Definitions;
-use crate::{Guard, Ledger, Pass, cleanup};
-use foldproof_interp::{Evaluator, Lanes, Operation};
+use crate::{Guard, Ledger, Liberties, Pass, Site, cleanup, rewrite_each};
+use facts::Facts;
+use foldproof_interp::{Evaluator, Lanes};
 use foldproof_ir::condition::Meaning;
-use foldproof_ir::program::{BlockId, Flow, Instruction, Operand};
-use foldproof_ir::{Function, Licences, Opcode, Rule};
-use matcher::{Context, Match, Search};
+use foldproof_ir::program::{Instruction, Operand};
+use foldproof_ir::{Features, Function, Opcode, Rule};
+use matcher::{Context, Search};
 use preconditions::Preconditions;
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 pub struct Algebraic {
@@ -22,6 +23,8 @@ pub struct Algebraic {
     /// The indices of the usable rules, in order, by the opcodes that their root fits or nearly
     /// does.
     by_root: FxHashMap<Opcode, Vec<usize>>,
+    /// For each rule, whether it has a `~`.
+    inexact: Vec<bool>,
     evaluator: Evaluator,
     preconditions: Preconditions,
 }
@@ -38,11 +41,7 @@ pub fn obstacle(rule: &Rule) -> Option<String> {
     let mut names = unknowable
         .map(|condition| condition.name)
         .chain(rule.unread_conditions.iter().map(String::as_str));
-    if rule.is_inexact() {
-        Some("it is inexact".into())
-    } else if !rule.source.swizzle.is_empty()
-        || rule.source.walk().any(|expr| expr.swizzle.len() > 1)
-    {
+    if !rule.source.swizzle.is_empty() || rule.source.walk().any(|expr| expr.swizzle.len() > 1) {
         Some("no instruction has the swizzle that it looks for".into())
     } else {
         names.next().map(|name| format!("the pass cannot establish `{name}`"))
@@ -63,6 +62,7 @@ impl Algebraic {
             }
         }
         Algebraic {
+            inexact: rules.iter().map(Rule::is_inexact).collect(),
             rules,
             by_root,
             evaluator: Evaluator::default(),
@@ -70,106 +70,84 @@ impl Algebraic {
         }
     }
 
-    /// The constant that a scalar instruction on constants gives, if it is defined and known.
-    fn fold(
-        &mut self,
-        instruction: &Instruction,
-        definitions: &Definitions,
-        ledger: &mut Ledger,
-    ) -> Option<Operand> {
-        let ty = definitions.function.ty(instruction.result);
-        if ty.components > 1 || instruction.copied().is_some() {
+    /// Replaces a scalar instruction on constants by its result, if that is defined and known.
+    fn fold(&mut self, site: &mut Site) -> Option<()> {
+        let (Site { root, definitions, .. }, function) = (&*site, site.definitions.function);
+        let ty = function.ty(root.result);
+        if ty.components > 1 || root.copied().is_some() {
             return None;
         }
-        let reads = instruction.opcode.reads(0);
-        let operands = reads.map(|(operand, component)| {
-            definitions.constant(instruction.operands[operand], component)
-        });
-        let operands: Vec<_> =
-            operands.collect::<Option<Vec<_>>>()?.into_iter().map(Lanes::splat).collect();
+        let reads = root.opcode.reads(0);
+        let operands =
+            reads.map(|(operand, index)| definitions.constant(root.operands[operand], index));
+        let operands = operands.collect::<Option<Vec<_>>>()?;
+        let mut operands: Vec<_> = operands.into_iter().map(Lanes::splat).collect();
         let mut results = Vec::new();
-        self.evaluator.evaluate(
-            Operation::of(instruction, definitions.function),
-            &operands,
-            false,
-            &mut results,
-        );
+        self.evaluator.execute((function, root), 0, &mut operands, false, &mut results);
         let result = &results[0];
-        let is_known = ledger.allows(guards::KNOWN_BITS, result.undefined | result.opaque == 0);
-        is_known.then_some(Operand::Constant { value: result.bits[0], bits: ty.bits })
+        site.ledger.require(guards::KNOWN_BITS, result.undefined | result.opaque == 0)?;
+        site.ledger.fire(self.rules.len());
+        site.replace_with(Operand::Constant { value: result.bits[0], bits: ty.bits });
+        Some(())
     }
 
-    /// The first rule that applies to an instruction.
-    fn find(
-        &mut self,
-        context: &Context,
-        block: BlockId,
-        instruction: &Instruction,
-        ledger: &mut Ledger,
-    ) -> Option<(usize, Match)> {
-        let (root, preconditions) = (instruction.result, &mut self.preconditions);
-        self.by_root.get(&instruction.opcode)?.iter().find_map(|&index| {
-            let rule = &self.rules[index];
-            Some((
-                index,
-                Search { context, index, rule, root, block, preconditions, ledger }.find()?,
-            ))
+    /// Applies the first rule that fits.
+    fn apply(&mut self, site: &mut Site, facts: &OnceCell<Vec<Facts>>) -> Option<()> {
+        let context = &Context { definitions: site.definitions, uses: site.uses, facts };
+        let (root, block, ledger) = (site.root.result, site.block, &mut *site.ledger);
+        let preconditions = &mut self.preconditions;
+        let (index, found) = self.by_root.get(&site.root.opcode)?.iter().find_map(|&index| {
+            let (rule, is_inexact) = (&self.rules[index], self.inexact[index]);
+            let search =
+                Search { context, index, rule, is_inexact, root, block, preconditions, ledger };
+            Some((index, search.find()?))
+        })?;
+        site.ledger.fire(index);
+        found.interior.iter().for_each(|&value| site.absorb(value));
+        replace::build(&self.rules[index], &found, site);
+        Some(())
+    }
+
+    /// Turns `iabs a` into `imax a, (ineg a)` on a target that lacks it.
+    fn expand_iabs(&self, site: &mut Site) -> Option<()> {
+        let root = site.root;
+        let is_lacking =
+            root.opcode == "iabs" && site.function.features.contains(Features::NO_IABS);
+        (is_lacking && root.modifiers.is_empty()).then(|| {
+            let (a, ty) = (root.operands[0], site.function.ty(root.result));
+            let negated =
+                site.emit(ty, |result| Instruction::new(result, Opcode::known("ineg"), &[a]));
+            site.ledger.fire(self.rules.len() + 1);
+            site.replace(Instruction::new(root.result, Opcode::known("imax"), &[a, negated]));
         })
     }
 }
 
 impl Pass for Algebraic {
-    /// The rules in order, then constant folding.
     fn rewrites(&self) -> Vec<String> {
-        self.rules.iter().map(Rule::label).chain(["constant folding".into()]).collect()
+        let built_in = ["constant folding", "iabs expansion"].map(String::from);
+        self.rules.iter().map(Rule::label).chain(built_in).collect()
     }
 
     fn guards(&self) -> &'static [&'static Guard] {
         guards::ALL
     }
 
+    fn shapes(&self) -> Arc<[Rule]> {
+        self.rules.clone()
+    }
+
+    fn liberties(&self) -> Liberties {
+        let replacements = self.rules.iter().flat_map(|rule| rule.target.operations());
+        let writes = replacements.map(|operation| operation.licences).collect();
+        Liberties { fuses: false, is_inexact: self.inexact.contains(&true), writes }
+    }
+
     fn sweep(&mut self, function: &mut Function, ledger: &mut Ledger) -> bool {
-        let mut changed = cleanup::clean(function);
-        let (before, rules) = (function.clone(), self.rules.clone());
-        let mut context = Context::new(&before);
-        let mut absorbed = vec![false; before.values.len()];
-
-        for block in Flow::of(&before).order {
-            let mut instructions = Vec::with_capacity(before.blocks[block].instructions.len());
-            for instruction in &before.blocks[block].instructions {
-                if let Some(constant) = self.fold(instruction, &context.definitions, ledger) {
-                    ledger.fire(rules.len());
-                    instructions.push(Instruction::copy(instruction.result, constant));
-                } else if let Some((index, found)) = self.find(&context, block, instruction, ledger)
-                {
-                    ledger.fire(index);
-                    found.interior.iter().for_each(|value| absorbed[value.index()] = true);
-                    replace::build(
-                        &rules[index],
-                        &found,
-                        instruction.result,
-                        function,
-                        &mut instructions,
-                    );
-                } else {
-                    instructions.push(instruction.clone());
-                    continue;
-                }
-                context.definitions.hide(instruction.result);
-                changed = true;
-            }
-            function.blocks[block].instructions = instructions;
-        }
-
-        // A replacement stands for the strict result of what it absorbed. Any other user, however
-        // indirect, must see the same zero, so it loses its choice.
-        for instruction in function.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
-            let is_absorbed = absorbed.get(instruction.result.index()) == Some(&true);
-            let is_strict = !instruction.licences.contains(Licences::NSZ);
-            if !ledger.allows(guards::PIN_ABSORBED_ZERO, !is_absorbed || is_strict) {
-                instruction.licences -= Licences::NSZ;
-            }
-        }
-        changed
+        let (cleaned, facts) = (cleanup::clean(function), OnceCell::new());
+        let rewrite = |site: &mut Site| {
+            self.fold(site).or_else(|| self.apply(site, &facts)).or_else(|| self.expand_iabs(site))
+        };
+        rewrite_each(function, ledger, rewrite) | cleaned
     }
 }

@@ -2,8 +2,8 @@
 //! assumes.
 
 use super::matcher::Match;
-use crate::definitions::Definitions;
 use foldproof_interp::{Kernel, Machine};
+use foldproof_ir::program::Definitions;
 use foldproof_ir::rule::{Instance, Reading};
 use foldproof_ir::term::Graph;
 use foldproof_ir::{Control, Controls, Rule};

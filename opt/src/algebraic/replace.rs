@@ -1,38 +1,26 @@
 //! Builds a rule's replacement.
 
 use super::matcher::Match;
-use foldproof_ir::program::{Instruction, Operand, Type, Value};
+use crate::Site;
+use foldproof_ir::program::{Instruction, Operand, Type};
 use foldproof_ir::rule::{Expr, Instance, Kind};
-use foldproof_ir::{Function, Licences, Opcode, Rule};
+use foldproof_ir::{Licences, Opcode, Rule};
 
-/// Appends the replacement's instructions, the last of which defines `root`.
-pub fn build(
-    rule: &Rule,
-    found: &Match,
-    root: Value,
-    function: &mut Function,
-    instructions: &mut Vec<Instruction>,
-) {
-    let (ty, start) = (function.ty(root), instructions.len());
+/// Replaces the site's root.
+pub fn build(rule: &Rule, found: &Match, site: &mut Site) {
+    let components = site.function.ty(site.root.result).components;
     let instance = Instance { rule, sizes: found.sizes.to_vec() };
-    let result =
-        Builder { instance, found, function, instructions }.operand(&rule.target, ty.components);
-    match instructions[start..].last_mut() {
-        Some(last) if Operand::Value(last.result) == result && function.ty(last.result) == ty => {
-            last.result = root
-        }
-        _ => instructions.push(Instruction::copy(root, result)),
-    }
+    let result = Builder { instance, found, site }.operand(&rule.target, components);
+    site.replace_with(result);
 }
 
-struct Builder<'b> {
+struct Builder<'b, 's, 'f> {
     instance: Instance<'b>,
     found: &'b Match,
-    function: &'b mut Function,
-    instructions: &'b mut Vec<Instruction>,
+    site: &'b mut Site<'s, 'f>,
 }
 
-impl Builder<'_> {
+impl Builder<'_, '_, '_> {
     /// The expression, for a user that reads `width` components.
     fn operand(&mut self, expr: &Expr, width: u8) -> Operand {
         let bits = self.instance.bits(expr);
@@ -56,7 +44,7 @@ impl Builder<'_> {
                 )
             }
         };
-        let components = expr.reading(self.function, whole, width);
+        let components = expr.reading(self.site.function, whole, width);
         match Opcode::vector(components.len() as u8) {
             Some(vector) => {
                 self.emit(vector, Licences::empty(), components, Type { bits, components: width })
@@ -72,8 +60,9 @@ impl Builder<'_> {
         operands: Vec<Operand>,
         ty: Type,
     ) -> Operand {
-        let result = self.function.declare(ty);
-        self.instructions.push(Instruction { result, opcode, licences, operands: operands.into() });
-        Operand::Value(result)
+        self.site.emit(ty, |result| Instruction {
+            licences,
+            ..Instruction::new(result, opcode, &operands)
+        })
     }
 }

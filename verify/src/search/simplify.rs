@@ -30,6 +30,7 @@ fn reduce(term: Term) -> Term {
         .or_else(|| logic(term, &args))
         .or_else(|| integer(term, &args))
         .or_else(|| float(term, &args))
+        .or_else(|| exact_product(term, &args))
         .or_else(|| before_widening(term, &args));
     rewritten.map_or(term, reduce)
 }
@@ -162,6 +163,28 @@ fn float<'g>(term: Term<'g>, args: &[Term<'g>]) -> Option<Term<'g>> {
         }
         (Prim::ToInt { .. }, Some(Integral(Direction::TowardZero))) => {
             Some(term.with_args(&[a.arg(0)]))
+        }
+        _ => None,
+    }
+}
+
+/// The product of two widened floats is exact, and is zero or normal: each format has more than
+/// twice the precision and the exponents of the one before.
+fn exact_product<'g>(term: Term<'g>, args: &[Term<'g>]) -> Option<Term<'g>> {
+    let are_widened = |factors: &[Term]| {
+        let is_widened =
+            |a: &Term| float_op(*a) == Some(FloatOp::Convert) && a.arg(0).bits() < a.bits();
+        factors.iter().all(is_widened)
+    };
+    match (term.prim(), args) {
+        (Prim::Float(FloatOp::Fma, rounding), &[a, b, c]) if are_widened(&[a, b]) => {
+            Some(reduce(a.fmul(b)).fadd(c).rounded(rounding))
+        }
+        (Prim::Float(FloatOp::Mul, Rounding::TowardZero), &[a, b]) if are_widened(args) => {
+            Some(a.fmul(b))
+        }
+        (Prim::Float(FloatOp::Flush, _), &[product]) if float_op(product) == Some(FloatOp::Mul) => {
+            are_widened(&product.args()).then_some(product)
         }
         _ => None,
     }

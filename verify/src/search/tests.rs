@@ -4,10 +4,10 @@
 use super::simplify::simplify;
 use super::unpack::{Sums, unpack};
 use super::{Answer, Enumeration, sample, split};
-use crate::exactness::nothing_rounds;
 use crate::smt::{self, Strategy};
 use foldproof_interp::evaluate;
 use foldproof_ir::bits::{Sizes, mask};
+use foldproof_ir::exactness::nothing_rounds;
 use foldproof_ir::term::{Direction, FloatOp, Graph, Prim, Rounding, Term};
 use foldproof_ir::{Base, Format, special};
 use itertools::{Itertools, iproduct};
@@ -245,6 +245,23 @@ fn simplifying_and_unpacking_keep_the_value_of_random_terms() {
             }
         }
     });
+}
+
+#[test]
+fn simplifying_keeps_the_value_of_products_of_widened_floats() {
+    let roundings = [Rounding::NearestEven, Rounding::TowardZero];
+    for (sizes, rounding) in
+        iproduct!([[16, 16, 32], [16, 32, 64], [32, 32, 64], [16, 32, 32]], roundings)
+    {
+        let graph = Graph::default();
+        let [a, b, c] = sizes.map(|bits| graph.variable(bits).convert(sizes[2], rounding));
+        let product = a.fmul(b).rounded(rounding);
+        for term in [product, product.flush(), a.fma(b, c).rounded(rounding)] {
+            assert_equal(term, simplify(term));
+        }
+        let is_exact = sizes[1] < sizes[2];
+        assert_eq!(simplify(product.flush()) == a.fmul(b), is_exact);
+    }
 }
 
 #[test]

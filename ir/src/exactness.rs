@@ -1,6 +1,6 @@
 //! Whether a computation rounds anywhere.
 
-use foldproof_ir::term::{self, FloatOp, Prim, Rounding, Term};
+use crate::term::{self, FloatOp, Prim, Rounding, Term};
 
 /// True only if every float operation within the roots gives its exact result. It may miss an exact
 /// `fma` whose product alone would round.

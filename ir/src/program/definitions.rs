@@ -1,7 +1,6 @@
 //! From a value to the instruction that defines it.
 
-use foldproof_ir::Function;
-use foldproof_ir::program::{BlockId, Instruction, Operand, Value};
+use super::{BlockId, Function, Instruction, Operand, Value};
 
 pub struct Definitions<'f> {
     pub function: &'f Function,
@@ -21,7 +20,15 @@ impl<'f> Definitions<'f> {
 
     /// `None` for a parameter, a phi, or a value that was hidden.
     pub fn get(&self, value: Value) -> Option<(BlockId, &'f Instruction)> {
-        self.instructions[value.index()]
+        *self.instructions.get(value.index())?
+    }
+
+    /// The instruction whose whole result an operand is.
+    pub fn producer(&self, operand: Operand) -> Option<&'f Instruction> {
+        let Operand::Value(value) = operand else {
+            return None;
+        };
+        Some(self.get(value)?.1)
     }
 
     /// Keeps later matches from looking into a value.
@@ -29,13 +36,21 @@ impl<'f> Definitions<'f> {
         self.instructions[value.index()] = None;
     }
 
-    /// The operand that a scalar operand is a plain copy of, through one move or vector
-    /// constructor.
-    pub fn copied(&self, operand: Operand) -> Option<Operand> {
+    /// The operand of the same type that an operand is a plain copy of, through one instruction.
+    pub fn original(&self, operand: Operand) -> Option<Operand> {
+        let ty = self.function.operand_type(operand);
+        if ty.components == 1 {
+            return self.copied(operand);
+        }
+        self.producer(operand)?.copied().filter(|&source| self.function.operand_type(source) == ty)
+    }
+
+    /// The same for a scalar, which may also go through a vector constructor.
+    fn copied(&self, operand: Operand) -> Option<Operand> {
         let (_, instruction) = self.get(operand.value()?)?;
         let index = if let Operand::Component(_, index) = operand { index.into() } else { 0 };
         match instruction.operands.as_slice() {
-            _ if !instruction.opcode.is_gather() || !instruction.licences.is_empty() => None,
+            _ if !instruction.opcode.is_gather() || !instruction.is_bare() => None,
             &[source] => Some(self.function.component(source, index)),
             components => Some(components[index]),
         }

@@ -1,0 +1,195 @@
+//! The results that `contract` and `reassoc` allow a sum to have, besides its strict one.
+//!
+//! They are derived from the licences, not from any pass's patterns. Each is spelled out as
+//! instructions just before the sum, so the interpreter computes it from the source's own values.
+
+use super::changes::Changes;
+use foldproof_ir::program::{
+    Definitions, Instruction, Modifiers, Operand, Source, Step, Type, Value,
+};
+use foldproof_ir::{Function, Licences, Opcode};
+use rustc_hash::FxHashMap;
+
+/// A source with its alternatives spelled out.
+pub struct Fusions {
+    pub function: Function,
+    /// From each alternative to its sum.
+    pub sums: FxHashMap<Value, Value>,
+}
+
+impl Fusions {
+    /// For the sums that a sweep has changed. The others have their strict results in the target.
+    pub fn of(changes: &Changes) -> Option<Fusions> {
+        let is_licensed_sum = |root: &&Instruction| {
+            (root.opcode == "fadd" || root.opcode == "fsub")
+                && root.licences.contains(Licences::CONTRACT)
+        };
+        let mut roots =
+            changes.list.iter().map(|change| change.old).filter(is_licensed_sum).peekable();
+        roots.peek()?;
+        let (source, mut sums) = (changes.source.function, FxHashMap::default());
+        let (mut function, mut preludes) = (source.clone(), FxHashMap::default());
+        for root in roots {
+            let ty = Type { bits: source.size_of(root), ..source.ty(root.result) };
+            let mut speller = Speller {
+                definitions: &changes.source,
+                function: &mut function,
+                root,
+                ty,
+                emitted: Vec::new(),
+            };
+            let alternatives =
+                [0, 1].into_iter().flat_map(|side| speller.alternatives(side).unwrap_or_default());
+            sums.extend(alternatives.map(|alternative| (alternative, root.result)));
+            preludes.insert(root.result, speller.emitted);
+        }
+        for block in &mut function.blocks {
+            let with_prelude = |root: Instruction| {
+                preludes.remove(&root.result).into_iter().flatten().chain([root])
+            };
+            block.instructions = std::mem::take(&mut block.instructions)
+                .into_iter()
+                .flat_map(with_prelude)
+                .collect();
+        }
+        Some(Fusions { function, sums })
+    }
+}
+
+/// An instruction whose result reaches the sum through nothing but copies, widenings and negations.
+#[derive(Clone, Copy)]
+struct Term<'f> {
+    instruction: &'f Instruction,
+    is_negated: bool,
+    /// The one component that reaches it, if not all do.
+    component: Option<u8>,
+}
+
+struct Speller<'s, 'f> {
+    definitions: &'s Definitions<'f>,
+    function: &'s mut Function,
+    root: &'f Instruction,
+    /// That of the sum, before any output conversion.
+    ty: Type,
+    emitted: Vec<Instruction>,
+}
+
+impl<'f> Speller<'_, 'f> {
+    /// Those that take one of the sum's operands apart.
+    fn alternatives(&mut self, side: usize) -> Option<Vec<Value>> {
+        let root = self.root;
+        let operand = |side| Term {
+            instruction: root,
+            is_negated: side == 1 && root.opcode == "fsub",
+            component: None,
+        };
+        let outer = self.behind(operand(side), side)?;
+        let is_contractible = |term: &Term| term.instruction.licences.contains(Licences::CONTRACT);
+        let is_product = |term: &Term| term.instruction.opcode == "fmul" && is_contractible(term);
+        if is_product(&outer) {
+            let ([u, v], z) = (self.factors(outer), self.signed(operand(1 - side), 1 - side));
+            return Some(vec![self.finish("ffma", &[u, v, z])]);
+        }
+
+        let is_mad = outer.instruction.opcode == "fmad";
+        let regroups = (root.licences & outer.instruction.licences).contains(Licences::REASSOC)
+            && (!outer.is_negated || root.licences.contains(Licences::NSZ));
+        let is_fused = (is_mad || outer.instruction.opcode == "ffma") && is_contractible(&outer);
+        let inner = (is_fused && regroups).then(|| self.behind(outer, 2))?.filter(is_product)?;
+        let ([x, y], [u, v]) = (self.factors(outer), self.factors(inner));
+        let z = self.signed(operand(1 - side), 1 - side);
+        // Adding x * y to something. A `mad` rounds that product first.
+        let (add, xy) = match is_mad {
+            true => ("fadd", vec![self.emit("fmul", &[x, y])]),
+            false => ("ffma", vec![x, y]),
+        };
+        let and = |addend| [xy.as_slice(), &[addend]].concat();
+        // Widened factors have an exact product. Others are rounded, as in the strict result.
+        let uv = self.emit("fmul", &[u, v]);
+        let (uv_z, xy_z, xy_uv) =
+            (self.emit("ffma", &[u, v, z]), self.emit(add, &and(z)), self.emit(add, &and(uv)));
+        Some(vec![
+            self.finish(add, &and(uv_z)),
+            self.finish("ffma", &[u, v, xy_z]),
+            self.finish("fadd", &[xy_uv, z]),
+        ])
+    }
+
+    /// What is behind the widenings and negations of one of a term's operands.
+    fn behind(&self, user: Term<'f>, index: usize) -> Option<Term<'f>> {
+        let (source, operand) =
+            (user.instruction.modifiers.sources[index], user.instruction.operands[index]);
+        let operand =
+            std::iter::successors(Some(operand), |&copy| self.definitions.original(copy)).last()?;
+        let (_, instruction) = self.definitions.get(operand.value()?)?;
+        let only_signs =
+            (Source::NEG | Source::EXT).contains(source) && source.negates(0) == source.negates(1);
+        let component =
+            if let Operand::Component(_, index) = operand { Some(index) } else { user.component };
+        let term = Term { instruction, is_negated: user.is_negated ^ source.negates(0), component };
+        let widens = instruction.opcode.family.is_some_and(|family| family == "f2f")
+            && Some(self.function.size_of(instruction)) < instruction.opcode.output.bits;
+        match instruction.opcode == "fneg" {
+            _ if !only_signs || !instruction.modifiers.has_plain_result() => None,
+            true => self.behind(Term { is_negated: !term.is_negated, ..term }, 0),
+            false if widens => self.behind(term, 0),
+            false => Some(term),
+        }
+    }
+
+    /// The first of them carries the term's sign.
+    fn factors(&mut self, term: Term) -> [Operand; 2] {
+        [self.signed(term, 0), self.signed(Term { is_negated: false, ..term }, 1)]
+    }
+
+    /// An operand as a term's opcode sees it, with the term's sign and at the sum's size.
+    fn signed(
+        &mut self,
+        Term { instruction, is_negated, component }: Term,
+        index: usize,
+    ) -> Operand {
+        let size = self.function.size_of(instruction);
+        let mut after: Vec<Step> = Vec::new();
+        after.extend((instruction.opcode == "fmad").then(|| (Opcode::known("fflush"), size)));
+        after.extend(
+            (size < self.ty.bits).then(|| (Opcode::known(&format!("f2f{}", self.ty.bits)), size)),
+        );
+        after.extend(is_negated.then(|| (Opcode::known("fneg"), self.ty.bits)));
+
+        // Packed halves can have a modifier each, so each component is read on its own.
+        let lanes = (0..self.ty.components).map(|lane| {
+            let lane = component.unwrap_or(lane).into();
+            let stages = self.function.stages(instruction, lane);
+            let read = self.function.component(instruction.operands[index], lane);
+            stages.reads[index].iter().chain(&after).fold(read, |value, &(opcode, size)| {
+                self.push(Type::scalar(opcode.output.bits_at(size)), opcode, &[value])
+            })
+        });
+        let lanes: Vec<_> = lanes.collect();
+        Opcode::vector(self.ty.components)
+            .map_or(lanes[0], |vector| self.push(self.ty, vector, &lanes))
+    }
+
+    fn push(&mut self, ty: Type, opcode: Opcode, operands: &[Operand]) -> Operand {
+        let result = self.function.declare(ty);
+        self.emitted.push(Instruction::new(result, opcode, operands));
+        Operand::Value(result)
+    }
+
+    fn emit(&mut self, name: &str, operands: &[Operand]) -> Operand {
+        self.push(self.ty, Opcode::known(name), operands)
+    }
+
+    /// The last step of an alternative, which has the sum's licences and output modifiers.
+    fn finish(&mut self, name: &str, operands: &[Operand]) -> Value {
+        let Instruction { result, licences, modifiers, .. } = *self.root;
+        let result = self.function.declare(self.function.ty(result));
+        let modifiers = Modifiers { sources: Default::default(), ..modifiers };
+        self.emitted.push(Instruction {
+            licences,
+            modifiers,
+            ..Instruction::new(result, Opcode::known(name), operands)
+        });
+        result
+    }
+}

@@ -1,0 +1,33 @@
+//! What a function's target machine has or lacks.
+
+bitflags::bitflags! {
+    /// Departures from the default target: one that fuses with `ffma`, has both mix instructions
+    /// and `iabs`, and converts its outputs toward zero.
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+    pub struct Features: u8 {
+        /// Output conversions round to nearest-even.
+        const CVT_RTNE = 1;
+        /// `fmad` is preferred to `ffma` at a width that flushes denormals.
+        const MAD = 2;
+        /// `ffma` cannot widen its operands.
+        const NO_FMA_MIX = 4;
+        /// `fmad` cannot widen its operands.
+        const NO_MAD_MIX = 8;
+        /// A widening instruction costs nothing.
+        const FREE_WIDENING = 16;
+        /// Nested multiply-adds pay off.
+        const AGGRESSIVE = 32;
+        /// `iabs` must be expanded.
+        const NO_IABS = 64;
+    }
+}
+
+impl Features {
+    /// How an output conversion narrows a float.
+    pub fn output_rounding(self) -> crate::term::Rounding {
+        match self.contains(Features::CVT_RTNE) {
+            true => crate::term::Rounding::NearestEven,
+            false => crate::term::Rounding::TowardZero,
+        }
+    }
+}
