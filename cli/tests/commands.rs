@@ -289,8 +289,11 @@ fn the_manuals_examples_work() {
             0
         );
     }
-    let programs: Vec<_> = blocks(include_str!("../../docs/fuzzing.md"), "ssa\n").collect();
-    let workdir = Workdir::with(&[("series.ssa", programs[0]), ("case.ssa", programs[1])]);
+    let pages = [include_str!("../../docs/programs.md"), include_str!("../../docs/fuzzing.md")];
+    let programs = pages.into_iter().flat_map(|page| blocks(page, "ssa\n"));
+    let files: Vec<_> = ["series.ssa", "shade.ssa", "case.ssa"].into_iter().zip(programs).collect();
+    let workdir = Workdir::with(&files);
+    assert!(workdir.run(&["run", "shade.ssa"]).out.contains("-0.25"));
     assert!(workdir.run(&["run", "series.ssa"]).out.contains("1.75"));
     assert_eq!(workdir.run(&["replay", "case.ssa"]).status, 1);
 }
