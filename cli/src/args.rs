@@ -43,7 +43,7 @@ pub enum Command {
     Gen(Gen),
     /// Apply a pass to programs
     Opt(Opt),
-    /// Interpret programs, showing every value
+    /// Interpret programs, showing every value; what is mediump, at 32 and at 16 bits
     Run(Run),
     /// Check a table of opcode results against the interpreter
     Eval(Eval),

@@ -197,11 +197,34 @@ fn a_finding_is_saved_and_replays_without_its_rule_file() {
 }
 
 #[test]
+fn run_shows_both_domains_and_what_lowering_does_first() {
+    let shader = include_str!("../../corpus/programs/falloff.ssa");
+    let workdir = Workdir::with(&[("s.ssa", shader)]);
+    let marks = |input| {
+        let out = workdir.run(&["run", "s.ssa", "--input", input]).out;
+        let marked = out.lines().filter(|line| line.contains("<-"));
+        marked.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect::<Vec<_>>()
+    };
+    assert!(marks("3.0, 4.0, 10.0").is_empty());
+    assert_eq!(
+        marks("300.0, 10.0, 1000.0"),
+        [
+            "run dot.f32x2: %r:f32 = fdot2 %a, %b 90100.0 inf <- overflows",
+            "%lit:1 = flt 0.001, %light true false <- takes another branch",
+        ]
+    );
+    assert_eq!(
+        marks("1e-4, 0.0, 0.0")[0],
+        "run dot.f32x2: %r:f32 = fdot2 %a, %b 9.999999e-9 0.0 <- flushes to zero"
+    );
+}
+
+#[test]
 fn a_listed_guard_can_be_dropped() {
     let workdir =
         Workdir::with(&[("p.ssa", "function f(%a:16) flush { %b:16 = fmin %a, %a  return %b }")]);
     let (_, listing) = workdir.json(&["passes"]);
-    let guards = listing["passes"][0]["guards"].as_array().unwrap();
+    let guards = listing["passes"][2]["guards"].as_array().unwrap();
     assert!(
         guards.iter().any(|guard| guard["name"] == "no-flush" && guard["changes_values"] == true)
     );
@@ -289,10 +312,16 @@ fn the_manuals_examples_work() {
             0
         );
     }
-    let pages = [include_str!("../../docs/programs.md"), include_str!("../../docs/fuzzing.md")];
+    let pages = [
+        include_str!("../../docs/programs.md"),
+        include_str!("../../docs/precision.md"),
+        include_str!("../../docs/fuzzing.md"),
+    ];
     let programs = pages.into_iter().flat_map(|page| blocks(page, "ssa\n"));
-    let files: Vec<_> = ["series.ssa", "shade.ssa", "case.ssa"].into_iter().zip(programs).collect();
+    let files: Vec<_> =
+        ["series.ssa", "shade.ssa", "tint.ssa", "case.ssa"].into_iter().zip(programs).collect();
     let workdir = Workdir::with(&files);
+    assert!(workdir.run(&["run", "tint.ssa"]).out.contains("overflows"));
     assert!(workdir.run(&["run", "shade.ssa"]).out.contains("-0.25"));
     assert!(workdir.run(&["run", "series.ssa"]).out.contains("1.75"));
     assert_eq!(workdir.run(&["replay", "case.ssa"]).status, 1);

@@ -49,6 +49,7 @@ pub const PROGRAM_FILES: &[File] = files![
     "cases/clamp-hides-overflow.ssa",
     "cases/product-behind-a-copy.ssa",
     "programs/half-blend.ssa",
+    "programs/falloff.ssa",
 ];
 
 /// Every built-in rule, in order.

@@ -10,6 +10,6 @@ pub mod target;
 
 pub use campaign::{Campaign, Finding, Summary};
 pub use generate::{Generator, Limits, Scope};
-pub use oracle::{Checker, Coverage, Evidence, Exhibit, Fault, Share, Symptom};
+pub use oracle::{Checker, Coverage, Evidence, Exhibit, Fault, Permit, Share, Symptom};
 pub use reduce::reduce;
 pub use subject::{Count, PIPELINE, Subject};

@@ -5,7 +5,9 @@ use crate::oracle::{Checker, Coverage, Fault};
 use crate::reduce::reduce;
 use foldproof_ir::case::Case;
 use foldproof_ir::{Rule, syntax};
-use foldproof_opt::{Algebraic, Contraction, Conversions, ModifierFolding, Pass};
+use foldproof_opt::{
+    Algebraic, Contraction, Conversions, ModifierFolding, Pass, PrecisionLowering, Promotion,
+};
 use itertools::Itertools;
 use std::sync::Arc;
 
@@ -22,7 +24,9 @@ fn make<P: Pass + Default + 'static>(_: Arc<[Rule]>) -> Box<dyn Pass> {
 }
 
 /// In the pipeline's order.
-const BUILT_IN: [Maker; 4] = [
+const BUILT_IN: [Maker; 6] = [
+    ("precision", make::<PrecisionLowering>),
+    ("promote", make::<Promotion>),
     (ALGEBRAIC, |rules| Box::new(Algebraic::new(rules))),
     ("conversions", make::<Conversions>),
     ("contraction", make::<Contraction>),
@@ -113,7 +117,14 @@ impl Subject {
 
     /// A generator that plants what the passes look for.
     pub fn generator(&self, scope: Scope, limits: Limits) -> Generator {
-        Generator::new(self.passes().iter().map(|pass| pass.shapes()).collect(), scope, limits)
+        let passes = self.passes();
+        let generator =
+            Generator::new(passes.iter().map(|pass| pass.shapes()).collect(), scope, limits);
+        if passes.iter().any(|pass| pass.witness().is_some()) {
+            generator.with_shaders()
+        } else {
+            generator
+        }
     }
 
     /// The counts of the rewrites, and those of the guards that are not dropped.

@@ -1,10 +1,11 @@
 //! The bodies of the cargo-fuzz targets: one for each pass, `pipeline`, `round_trip` and `solver`.
 
 use crate::generate::{Generator, Limits, Scope};
-use crate::oracle::Checker;
+use crate::oracle::{Checker, Permit};
 use crate::subject::Subject;
 use arbitrary::Unstructured;
 use foldproof_ir::case::Case;
+use foldproof_ir::shader::{Choice, Narrowed, Storage, Witness};
 use foldproof_ir::syntax;
 use itertools::Itertools;
 use std::cell::RefCell;
@@ -33,19 +34,44 @@ fn with_harness<T>(target: &str, body: impl FnOnce(&mut Harness) -> T) -> T {
                 pass => Subject::named(pass).unwrap_or_else(|message| panic!("{message}")),
             };
             let straight = Limits { instructions: 8, nesting: 0, inputs: 1, ..Limits::default() };
-            let limits = if target == SOLVER { straight } else { Limits::default() };
-            Harness {
-                generator: subject.generator(Scope::default(), limits),
-                checker: subject.checker(),
-                subject,
-            }
+            let generator = match target {
+                SOLVER => Generator::new(
+                    subject.passes().iter().map(|pass| pass.shapes()).collect(),
+                    Scope::default(),
+                    straight,
+                ),
+                _ => subject.generator(Scope::default(), Limits::default()),
+            };
+            Harness { generator, checker: subject.checker(), subject }
         }))
     })
 }
 
 /// The program and inputs that a target makes of some bytes.
 pub fn sample(target: &str, bytes: &[u8]) -> Case {
-    with_harness(target, |harness| harness.generator.generate(&mut Unstructured::new(bytes)))
+    sample_noting(target, bytes).0
+}
+
+fn sample_noting(target: &str, bytes: &[u8]) -> (Case, Witness) {
+    with_harness(target, |harness| harness.generator.generate_noting(&mut Unstructured::new(bytes)))
+}
+
+/// Fails unless the permit finds just those operations and temporaries of the user's functions
+/// mediump that the generator meant to be.
+fn second_opinion(case: &Case, meant: &Witness) -> Result<(), String> {
+    let is_inferred = |Choice { context, narrowed }: &&Choice| match *narrowed {
+        _ if !context.calls.is_empty() => false,
+        Narrowed::Operation(_) => true,
+        Narrowed::Variable(id) => {
+            case.function.body(context.body).variable(id).storage == Storage::Temporary
+        }
+    };
+    let is_shader = case.function.effects().next().is_some();
+    let found = if is_shader { Permit::of(&case.function).mediump } else { return Ok(()) };
+    let differs = found.symmetric_difference(meant).find(is_inferred);
+    differs.map_or(Ok(()), |choice| {
+        Err(format!("; the generator and the permit differ on {choice:?}\n{case}"))
+    })
 }
 
 /// # Panics
@@ -58,7 +84,8 @@ pub fn run(target: &str, bytes: &[u8]) {
 
 /// Fails with a file that shows the fault, and describes it in a comment.
 pub fn check(target: &str, bytes: &[u8]) -> Result<(), String> {
-    let case = sample(target, bytes);
+    let (case, mediump) = sample_noting(target, bytes);
+    second_opinion(&case, &mediump)?;
     match target {
         ROUND_TRIP => program_round_trip(&case)
             .and_then(|()| text_round_trip(&String::from_utf8_lossy(bytes))),

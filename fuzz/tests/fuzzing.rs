@@ -34,7 +34,9 @@ fn a_wrong_rule_is_found_reduced_and_replayable() {
         "(~bcsel (flt a b) a b) => (fmax a b)",
         "(~ffloor (fadd a 0.5)) => (fround_even a)",
     ] {
-        let summary = campaign(&format!("(iadd a 0) => a\n{rule}"), 60, 2);
+        let subject = with_rules(&format!("(iadd a 0) => a\n{rule}"));
+        let summary =
+            Campaign { programs: 2000, max_failures: 3, ..Campaign::new(subject) }.run(&|| {});
         let saved =
             case(&summary.findings.first().unwrap_or_else(|| panic!("{rule}")).case.to_string());
         assert!(

@@ -1,6 +1,6 @@
 //! The built-in passes raise no alarm, and do once a guard is dropped.
 
-use foldproof_fuzz::{Campaign, Limits, Scope, Subject, Symptom};
+use foldproof_fuzz::{Campaign, Limits, Scope, Subject, Summary, Symptom};
 use foldproof_ir::syntax;
 use rayon::prelude::*;
 
@@ -8,11 +8,16 @@ use rayon::prelude::*;
 /// results alone.
 const HARMLESS: [&str; 4] = ["single-use", "known-bits", "aggressive", "iabs-available"];
 
-fn assert_sound_and_covered(pass: &str, programs: u64) {
-    let subject = Subject::named(pass).unwrap();
+fn assert_sound(subject: &Subject, programs: u64) -> Summary {
     let summary = Campaign { seed: 1, programs, max_failures: 1, ..Campaign::new(subject.clone()) }
         .run(&|| {});
     assert!(summary.findings.is_empty(), "{}", summary.findings[0].case);
+    summary
+}
+
+fn assert_sound_and_covered(pass: &str, programs: u64) {
+    let subject = Subject::named(pass).unwrap();
+    let summary = assert_sound(&subject, programs);
     for (name, count) in subject.activity(&summary.coverage).concat() {
         assert!(count > 0, "{name} is not reached");
     }
@@ -22,6 +27,25 @@ fn assert_sound_and_covered(pass: &str, programs: u64) {
 #[test]
 fn algebraic_is_sound_and_covered() {
     assert_sound_and_covered("algebraic", 8000);
+}
+
+#[test]
+fn what_algebraic_concludes_about_values_is_true() {
+    let probes = syntax::parse_rules(include_str!("probes.rules")).unwrap();
+    assert_sound(
+        &Subject::named("algebraic").unwrap().with_rules(Some(probes.into())).unwrap(),
+        8000,
+    );
+}
+
+#[test]
+fn precision_is_sound_and_covered() {
+    assert_sound_and_covered("precision", 4000);
+}
+
+#[test]
+fn promote_is_sound_and_covered() {
+    assert_sound_and_covered("promote", 2000);
 }
 
 #[test]
@@ -41,7 +65,7 @@ fn modifiers_is_sound_and_covered() {
 
 #[test]
 fn the_pipeline_is_sound_and_covered() {
-    assert_sound_and_covered("pipeline", 5000);
+    assert_sound_and_covered("pipeline", 12_000);
 }
 
 #[test]
@@ -60,7 +84,8 @@ fn a_dropped_guard_changes_a_value_only_if_it_says_so() {
 
         if let Some((fault, program)) = failure {
             assert!(
-                guard.changes_values || matches!(fault.symptom, Symptom::Malformed(_)),
+                guard.changes_values
+                    || matches!(fault.symptom, Symptom::Malformed(_) | Symptom::NotPermitted(_)),
                 "{}",
                 guard.name
             );

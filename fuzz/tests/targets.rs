@@ -1,6 +1,7 @@
 //! Each cargo-fuzz target, on its seed corpus and on seeded changes to it.
 
 use foldproof_fuzz::{Subject, target};
+use foldproof_ir::program::Instruction;
 use foldproof_ir::syntax;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
@@ -61,7 +62,8 @@ fn any_bytes_make_a_well_formed_program_in_which_every_value_is_used() {
         let function = target::sample("pipeline", &bytes).function;
         assert!(function.problems().is_empty(), "{:?}\n{function}", function.problems());
         let uses = function.use_counts();
-        assert!(function.instructions().all(|i| uses[i.result.index()] > 0), "{function}");
+        let is_used = |i: &Instruction| i.writes() || uses[i.result.index()] > 0;
+        assert!(function.instructions().all(is_used), "{function}");
         target::run(target::ROUND_TRIP, &bytes);
     }
 }

@@ -4,6 +4,7 @@
 //! loops are plain Rust, compiled once per instruction set and picked at run time, so every CPU
 //! gives the same bits. Nothing here touches the floating-point control register.
 
+mod execution;
 mod float;
 mod instruction;
 mod kernel;
@@ -16,4 +17,4 @@ pub use instruction::{Evaluator, Operation};
 pub use kernel::{Frame, Kernel, Machine, evaluate, fold_constant};
 pub use lanes::{LANES, Lanes, Mask, lanes_of};
 pub use program::{Event, Guide, Interpreter, Run};
-pub use trace::Trace;
+pub use trace::{Trace, Traced};

@@ -4,41 +4,58 @@ use crate::lanes::Lanes;
 use crate::program::{Event, Interpreter, Run};
 use foldproof_ir::literal::Datum;
 use foldproof_ir::program::Value;
+use foldproof_ir::shader::Witness;
 use foldproof_ir::{Base, Function};
+
+/// A value, or what a store or a call wrote.
+#[derive(Clone, Debug)]
+pub struct Traced {
+    /// See [`foldproof_ir::shader::Body::index`].
+    pub body: usize,
+    pub value: Value,
+    pub components: Vec<Datum>,
+}
 
 pub struct Trace<'f> {
     function: &'f Function,
     lane: usize,
-    readings: Vec<Base>,
+    /// For each body.
+    readings: Vec<Vec<Base>>,
     /// The parameters, then each phi and instruction in the order of execution.
-    pub steps: Vec<(Value, Vec<Datum>)>,
+    pub steps: Vec<Traced>,
 }
 
 impl<'f> Trace<'f> {
     pub fn new(function: &'f Function, inputs: &[Lanes], lane: usize) -> Self {
-        let mut trace = Trace { function, lane, readings: function.readings(), steps: Vec::new() };
+        let readings: Vec<_> = function.bodies().map(|body| body.function.readings()).collect();
         let mut inputs = inputs.iter();
-        for &parameter in &function.parameters {
-            let components = inputs.by_ref().take(function.ty(parameter).components.into());
-            components
-                .enumerate()
-                .for_each(|(component, lanes)| trace.push(parameter, component, lanes));
-        }
-        trace
+        let parameters = function.parameters.iter().map(|&value| {
+            let (ty, base) = (function.ty(value), readings[0][value.index()]);
+            let components = inputs.by_ref().take(ty.components.into());
+            Traced {
+                body: 0,
+                value,
+                components: components.map(|lanes| lanes.datum(lane, ty.bits, base)).collect(),
+            }
+        });
+        Trace { function, lane, steps: parameters.collect(), readings }
     }
 
-    pub fn record(&mut self, event: &Event) {
-        if event.active >> self.lane & 1 == 1 {
-            self.push(event.value, event.component, event.result);
+    pub fn record(
+        &mut self,
+        &Event { body, stored, value, component, active, ref result, .. }: &Event,
+    ) {
+        if active >> self.lane & 1 == 0 {
+            return;
         }
-    }
-
-    fn push(&mut self, value: Value, component: usize, lanes: &Lanes) {
-        let datum =
-            lanes.datum(self.lane, self.function.ty(value).bits, self.readings[value.index()]);
+        let declared = || {
+            (self.readings[body][value.index()], self.function.body(body).function.ty(value).bits)
+        };
+        let (base, bits) = stored.unwrap_or_else(declared);
+        let datum = result.datum(self.lane, bits, base);
         match self.steps.last_mut() {
-            Some((_, components)) if component > 0 => components.push(datum),
-            _ => self.steps.push((value, vec![datum])),
+            Some(step) if component > 0 => step.components.push(datum),
+            _ => self.steps.push(Traced { body, value, components: vec![datum] }),
         }
     }
 }
@@ -46,9 +63,20 @@ impl<'f> Trace<'f> {
 impl Interpreter {
     /// Runs one input strictly, in lane 0.
     pub fn trace<'f>(&mut self, function: &'f Function, input: &[u64]) -> (Trace<'f>, Run) {
+        self.trace_replay(function, &Witness::new(), input)
+    }
+
+    /// The same, as [`Interpreter::replay`] runs it.
+    pub fn trace_replay<'f>(
+        &mut self,
+        function: &'f Function,
+        witness: &Witness,
+        input: &[u64],
+    ) -> (Trace<'f>, Run) {
         let inputs: Vec<_> = input.iter().copied().map(Lanes::splat).collect();
         let mut trace = Trace::new(function, &inputs, 0);
-        let run = self.run(function, &inputs, 1, Some(&mut |event| trace.record(&event)));
+        let run =
+            self.replay(function, witness, &inputs, 1, Some(&mut |event| trace.record(&event)));
         (trace, run)
     }
 }

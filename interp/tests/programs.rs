@@ -49,6 +49,45 @@ fn modifiers_apply_in_the_hardware_order() {
 }
 
 #[test]
+fn variables_start_at_their_first_values_and_indices_are_clamped() {
+    let table = "function f(%i:32, %j:32) {
+        constant $c:{a:u8, b:u8[2][3]} = 9, 1, 2, 3, 4, 5, 6
+        local $row:u8[3]
+        %zero:8 = load $row[1]
+        store $row, $c.b[%i]
+        %r:8 = load $row[%j]
+        return %zero, %r }";
+    for (input, expected) in [("0, 1", "0x00 0x02"), ("1, 0", "0x00 0x04"), ("7, -1", "0x00 0x06")]
+    {
+        assert_eq!(run(table, input), expected);
+    }
+    let undefined =
+        "function f(%x:32) { local $a:u8[2]  %i:32 = f2i32 %x  store $a[%i], 1:8  return }";
+    assert_eq!(run(undefined, "nan"), "branches or indexes on an undefined value");
+}
+
+#[test]
+fn a_call_copies_in_and_then_out_from_left_to_right() {
+    let calls = "function f(%x:32) {
+        private $g:u32 = 1
+        local $a:u32
+        call $a = step($g, $g, %x)
+        call $a = step($g, $g, $a)
+        %a:32 = load $a  %g:32 = load $g
+        return %a, %g }
+    subroutine step(inout $first:u32, out $second:u32, in $by:u32, result $r:u32) {
+        local $fresh:u32 = 10
+        %first:32 = load $first  %second:32 = load $second  %by:32 = load $by  %fresh:32 = load $fresh
+        store $fresh, 0
+        store $first, 0xdead
+        %sum:32 = iadd3 %first, %second, %by
+        store $second, %sum
+        store $r, %fresh
+        return }";
+    assert_eq!(run(calls, "4"), "0x0000000a 0x0000000f");
+}
+
+#[test]
 fn opcodes_at_their_edges() {
     for line in [
         "| 32 = idiv -2147483648, -1 | 0x80000000",
@@ -113,11 +152,11 @@ fn a_run_stops_where_its_path_is_not_known() {
     };
     assert_eq!(
         run(&branching("%c:1 = flt{nnan} %a, 0.0"), "nan"),
-        "branches on an undefined value"
+        "branches or indexes on an undefined value"
     );
     assert_eq!(
         run(&branching("%n:32 = fneg %a  %c:1 = ilt %n, 0"), "nan"),
-        "branches on the bits of a computed NaN"
+        "branches or indexes on the bits of a computed NaN"
     );
     assert_eq!(run(&branching("%c:1 = ilt %a, 0"), "nan"), "");
     assert_eq!(

@@ -1,10 +1,10 @@
-//! What a function's target machine has or lacks.
+//! What a function's target machine has or lacks, and which dialect it is written in.
 
 bitflags::bitflags! {
     /// Departures from the default target: one that fuses with `ffma`, has both mix instructions
     /// and `iabs`, and converts its outputs toward zero.
     #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
-    pub struct Features: u8 {
+    pub struct Features: u16 {
         /// Output conversions round to nearest-even.
         const CVT_RTNE = 1;
         /// `fmad` is preferred to `ffma` at a width that flushes denormals.
@@ -19,6 +19,16 @@ bitflags::bitflags! {
         const AGGRESSIVE = 32;
         /// `iabs` must be expanded.
         const NO_IABS = 64;
+        /// The source is desktop GLSL, where precision qualifiers mean nothing.
+        const DESKTOP = 1 << 7;
+        /// Floats stay at 32 bits whatever their precision.
+        const NO_FLOAT16 = 1 << 8;
+        /// So do integers.
+        const NO_INT16 = 1 << 9;
+        /// So do derivatives.
+        const NO_DERIVATIVES16 = 1 << 10;
+        /// So do variables that have a first value.
+        const NO_CONSTANTS16 = 1 << 11;
     }
 }
 

@@ -19,6 +19,7 @@ pub mod opcode;
 pub mod program;
 pub mod range;
 pub mod rule;
+pub mod shader;
 pub mod special;
 pub mod syntax;
 pub mod term;

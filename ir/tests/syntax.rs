@@ -256,6 +256,43 @@ fn a_modifier_that_is_misspelt_or_has_no_encoding_is_named() {
 }
 
 #[test]
+fn every_kind_of_malformed_shader_is_named() {
+    let shader = "function f(mediump %x:f32) {
+        uniform $u:mat2x3
+        local lowp $s:{a:f32, mediump b:i32[2]}
+        %b:i32 = load $s.b[1]
+        call $s.a = g($s.b[%b], %x)
+        return
+    }
+    subroutine g(inout $n:i32, in $y:f32, result $r:f32) {
+        call $r = min($y, 1.0)
+        return
+    }";
+    assert!(parse_cases(shader).unwrap()[0].to_string().contains("uniform $u:f32x3[2]\n"));
+    for (from, to, expected) in [
+        ("$s.b[1]", "$t", "$t is not declared"),
+        ("$s.b[1]", "$s.c", "`.c` does not fit a place of type {a:f32, mediump b:i32[2]}"),
+        ("$s.b[1]", "$s.b", "only a scalar or a vector can be loaded"),
+        ("$s.b[1]", "$s.a", "this loads a value of type f32"),
+        ("$s.b[1]", "$s.b[0.5]", "an index is a `%value` or a whole number"),
+        ("$s.b[%b]", "1", "an `out` or `inout` argument must be a place"),
+        ("$s.b[%b]", "$s.a", "f32 cannot be assigned to i32"),
+        (", %x)", ")", "`g` takes 2 operands, not 1"),
+        ("call $s.a", "call $u[0]", "a `uniform` variable cannot be written"),
+        ("= min(", "= mni(", "no function is named `mni`; did you mean `min`?"),
+        ("min($y, 1.0)", "g($n, $y)", "calls are recursive, or nest more than 64 deep"),
+        ("mat2x3", "f32[2] = 1.0", "this needs 2 numbers, not 1"),
+        ("mat2x3", "f32[65536][65536]", "the variables hold more than 65536 scalars"),
+        ("mat2x3", "f32x8", "a variable's vectors have at most 4 components"),
+        ("uniform $u", "uniform $s", "$s is declared twice"),
+        ("uniform $u", "in $u", "only a callee has parameters and a result"),
+        ("in $y", "uniform $y", "globals belong to the entry function"),
+    ] {
+        assert_eq!(parse_cases(&shader.replace(from, to)).unwrap_err()[0].message, expected);
+    }
+}
+
+#[test]
 fn no_truncated_or_spliced_text_makes_a_reader_panic() {
     let rules = "(define (f a) (fneg a.x:16))\nn: (~fadd{nsz} #a{is_finite} (f =0.0)) => (!fsub a -1.0) if rtz:16 (flt a 2.0)";
     for text in [PROGRAM, rules] {

@@ -1,7 +1,7 @@
 //! Copy propagation and dead-code removal.
 
 use foldproof_ir::Function;
-use foldproof_ir::program::{Definitions, Operand, Value};
+use foldproof_ir::program::{Definitions, Instruction, Operand, Value};
 
 /// Propagates copies and removes dead code, and says whether that changed anything.
 pub fn clean(function: &mut Function) -> bool {
@@ -23,7 +23,10 @@ fn propagate_copies(function: &mut Function) -> bool {
 
 /// Says whether there was any.
 pub fn remove_dead_code(function: &mut Function) -> bool {
-    let definitions = Definitions::of(function);
+    let mut instruction_of = vec![None; function.values.len()];
+    function
+        .instructions()
+        .for_each(|instruction| instruction_of[instruction.result.index()] = Some(instruction));
     let phis: Vec<_> = function.blocks.iter().flat_map(|block| &block.phis).collect();
     let mut phi_of = vec![None; function.values.len()];
     phis.into_iter().for_each(|phi| phi_of[phi.result.index()] = Some(phi));
@@ -31,14 +34,14 @@ pub fn remove_dead_code(function: &mut Function) -> bool {
     let mut live = vec![false; function.values.len()];
     let mut pending: Vec<Operand> =
         function.blocks.iter().flat_map(|block| block.exit.operands()).copied().collect();
+    let writes = function.instructions().filter(|instruction| instruction.writes());
+    pending.extend(writes.map(|instruction| Operand::Value(instruction.result)));
     while let Some(operand) = pending.pop() {
         let Some(value) = operand.value().filter(|value| !live[value.index()]) else {
             continue;
         };
         live[value.index()] = true;
-        pending.extend(
-            definitions.get(value).iter().flat_map(|(_, instruction)| &instruction.operands),
-        );
+        pending.extend(instruction_of[value.index()].into_iter().flat_map(Instruction::reads));
         pending.extend(
             phi_of[value.index()].iter().flat_map(|phi| &phi.incoming).map(|(_, operand)| operand),
         );

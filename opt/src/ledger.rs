@@ -28,7 +28,12 @@ impl Ledger {
 
     /// Hands over the counts so far, and starts again from zero.
     pub fn take(&mut self) -> Ledger {
-        std::mem::replace(self, Ledger::dropping(self.dropped))
+        std::mem::replace(self, self.blank())
+    }
+
+    /// An empty ledger that drops the same guard.
+    pub fn blank(&self) -> Ledger {
+        Ledger::dropping(self.dropped)
     }
 
     /// Whether a rewrite may go ahead, given whether the guard's demand is met.

@@ -4,8 +4,11 @@ pub mod algebraic;
 pub mod cleanup;
 mod contraction;
 mod conversions;
+pub mod inline;
 mod ledger;
 mod modifiers;
+mod precision;
+mod promote;
 mod site;
 
 pub use algebraic::Algebraic;
@@ -13,8 +16,11 @@ pub use contraction::Contraction;
 pub use conversions::Conversions;
 pub use ledger::{Guard, Ledger};
 pub use modifiers::ModifierFolding;
+pub use precision::PrecisionLowering;
+pub use promote::Promotion;
 pub use site::{Site, rewrite_each};
 
+use foldproof_ir::shader::Witness;
 use foldproof_ir::{Function, Licences, Rule, syntax};
 use std::sync::Arc;
 
@@ -62,6 +68,12 @@ pub trait Pass {
 
     fn liberties(&self) -> Liberties {
         Liberties { fuses: true, is_inexact: true, ..Liberties::NONE }
+    }
+
+    /// For a pass that works on variables and calls: what its last run put at 16 bits. Such a pass
+    /// gets shaders from the generator, and is checked by replaying its source under these choices.
+    fn witness(&self) -> Option<&Witness> {
+        None
     }
 
     /// The guards that the pass tests through [`Ledger::allows`].

@@ -75,7 +75,7 @@ pub fn common_licences<'i>(
     }
 }
 
-/// Offers each instruction to `rewrite`, producers first, and says whether any was replaced.
+/// Offers each instruction that has no effect to `rewrite`, producers first, and says whether any was replaced.
 /// `rewrite` returns `Some` once it has replaced the root, and otherwise emits nothing.
 pub fn rewrite_each(
     function: &mut Function,
@@ -98,7 +98,7 @@ pub fn rewrite_each(
                 emitted,
                 absorbed,
             };
-            match rewrite(&mut site) {
+            match root.effect.is_none().then(|| rewrite(&mut site)).flatten() {
                 Some(()) => {
                     definitions.hide(root.result);
                     changed = true;

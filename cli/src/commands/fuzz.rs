@@ -159,7 +159,7 @@ impl Report for Fuzzed {
             json!({
                 "case": path.display().to_string(),
                 "pass": finding.case.pass,
-                "instructions": finding.case.function.size(),
+                "instructions": finding.case.function.bodies().map(|body| body.function.size()).sum::<usize>(),
                 "found_after": finding.found_after,
                 "symptom": finding.fault.symptom.to_string(),
                 "rewrites": finding.rewrites,

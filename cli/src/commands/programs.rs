@@ -5,8 +5,9 @@ use crate::{Status, args, files};
 use anyhow::{Result, anyhow, ensure};
 use foldproof_fuzz::{Evidence, Limits, Subject};
 use foldproof_interp::Interpreter;
+use foldproof_ir::shader::Witness;
 use foldproof_ir::syntax;
-use foldproof_opt::Ledger;
+use foldproof_opt::{Ledger, Pass, PrecisionLowering};
 use itertools::Itertools;
 use std::io::Write;
 
@@ -71,19 +72,21 @@ pub fn run(args: &args::Run, out: &mut dyn Write) -> Result<Status> {
             function.name
         );
 
+        let mut lowering = PrecisionLowering::default();
+        lowering.run(&mut function.clone(), &mut Ledger::default(), &mut |_| true);
+        let witness = lowering.witness().filter(|witness| !witness.is_empty());
+        let nothing = Witness::new();
         for input in inputs {
-            let (trace, run) = interpreter.trace(function, &input);
-            let evidence = Evidence {
-                function: function.clone(),
-                steps: trace.steps,
-                outcome: run.outcome(0),
+            let mut evidence = |witness| {
+                let (trace, run) = interpreter.trace_replay(function, witness, &input);
+                Evidence { function: function.clone(), steps: trace.steps, outcome: run.outcome(0) }
             };
-            writeln!(
-                out,
-                "{}\n{}",
-                styled(BOLD, &function.name),
-                render::faults::trace(&evidence)
-            )?;
+            let (full, lowered) = (evidence(&nothing), witness.map(evidence));
+            let table = match lowered {
+                Some(lowered) => render::domains::side_by_side(&full, &lowered),
+                None => render::faults::trace(&full),
+            };
+            writeln!(out, "{}\n{table}", styled(BOLD, &function.name))?;
         }
     }
     Ok(Status::Holds)

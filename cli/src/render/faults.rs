@@ -1,27 +1,33 @@
 //! Runs of programs, alone or before and after a pass.
 
-use super::table::Table;
+use super::table::{FIRST_DIFFERENCE, Table};
 use foldproof_fuzz::{Evidence, Exhibit, Fault};
+use foldproof_interp::Traced;
 use foldproof_ir::literal::Datum;
 use foldproof_ir::program::{Names, Value};
 use foldproof_ir::{Base, Function};
 use itertools::Itertools;
 use std::collections::HashMap;
 
-/// The text that defines each value.
-fn definitions(function: &Function) -> HashMap<Value, String> {
-    let names = Names::of(function);
-    let parameters =
-        function.parameters.iter().map(|&parameter| (parameter, names.definition(parameter)));
-    let phis = function
-        .blocks
-        .iter()
-        .flat_map(|block| &block.phis)
-        .map(|phi| (phi.result, names.phi(phi)));
-    let instructions = function
-        .instructions()
-        .map(|instruction| (instruction.result, names.instruction(instruction)));
-    parameters.chain(phis).chain(instructions).collect()
+/// The text that defines each value of each body. A callee's lines are marked with its name.
+pub fn definitions(function: &Function) -> HashMap<(usize, Value), String> {
+    let lines = function.bodies().flat_map(|body| {
+        let (names, function) = (Names::within(body), body.function);
+        let parameters =
+            function.parameters.iter().map(|&parameter| (parameter, names.definition(parameter)));
+        let phis = function
+            .blocks
+            .iter()
+            .flat_map(|block| &block.phis)
+            .map(|phi| (phi.result, names.phi(phi)));
+        let instructions = function
+            .instructions()
+            .map(|instruction| (instruction.result, names.instruction(instruction)));
+        let within = if body.index == 0 { String::new() } else { format!("  {}: ", function.name) };
+        let lines = parameters.chain(phis).chain(instructions);
+        lines.map(|(value, text)| ((body.index, value), format!("{within}{text}"))).collect_vec()
+    });
+    lines.collect()
 }
 
 /// Adds a run's steps from `start` on, marking the one at `marked`; or the result, if that is past
@@ -34,11 +40,11 @@ fn add_run(
     marked: Option<usize>,
 ) {
     let definitions = definitions(&run.function);
-    for (index, (value, components)) in run.steps.iter().enumerate().skip(start) {
+    for (index, Traced { body, value, components }) in run.steps.iter().enumerate().skip(start) {
         let section = if index < run.function.parameters.len() { "input" } else { section };
-        table.row(section, &definitions[value], components);
+        table.row(section, &definitions[&(*body, *value)], components);
         if marked == Some(index) {
-            table.mark();
+            table.mark(FIRST_DIFFERENCE);
         }
     }
     match &run.outcome {
@@ -46,7 +52,7 @@ fn add_run(
         Err(reason) => table.row(section, *reason, &[]),
     }
     if marked == Some(run.steps.len()) {
-        table.mark();
+        table.mark(FIRST_DIFFERENCE);
     }
 }
 
@@ -58,22 +64,25 @@ pub fn trace(run: &Evidence) -> String {
 
 /// The first step of the target that gives a value which the source's same step does not allow.
 fn first_difference(source: &Evidence, target: &Evidence) -> usize {
-    let mut expected: HashMap<Value, Vec<&[Datum]>> = HashMap::new();
+    let key = |run: &Evidence, step: &Traced| {
+        (run.function.body(step.body).function.name.clone(), step.value)
+    };
+    let mut expected: HashMap<_, Vec<&[Datum]>> = HashMap::new();
     source
         .steps
         .iter()
         .rev()
-        .for_each(|(value, components)| expected.entry(*value).or_default().push(components));
+        .for_each(|step| expected.entry(key(source, step)).or_default().push(&step.components));
     let is_nan = |datum: &Datum| Datum { base: Base::Float, ..*datum }.decimal() == "nan";
     let differs = |(a, b): (&Datum, &Datum)| {
         let both_nan = is_nan(a) && is_nan(b) && (a.base == Base::Float || b.base == Base::Float);
-        a.value.is_some() && a.value != b.value && !both_nan
+        a.value.is_some() && a.bits == b.bits && a.value != b.value && !both_nan
     };
-    let position = target.steps.iter().position(|(value, found)| {
+    let position = target.steps.iter().position(|step| {
         expected
-            .get_mut(value)
+            .get_mut(&key(target, step))
             .and_then(Vec::pop)
-            .is_some_and(|expected| expected.iter().zip(found).any(differs))
+            .is_some_and(|expected| expected.iter().zip(&step.components).any(differs))
     });
     position.unwrap_or(target.steps.len())
 }

@@ -1,5 +1,6 @@
 //! Text for people. Colour is added here, and `anstream` strips it where it is not wanted.
 
+pub mod domains;
 pub mod faults;
 mod progress;
 pub mod proofs;

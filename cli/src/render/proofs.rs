@@ -1,6 +1,6 @@
 //! Verdicts on rules.
 
-use super::table::Table;
+use super::table::{FIRST_DIFFERENCE, Table};
 use super::{BAD, BOLD, DOUBTFUL, GOOD, styled};
 use crate::rules::Entry;
 use anstyle::Style;
@@ -55,7 +55,7 @@ fn counterexample(found: &Counterexample) -> String {
     for (index, line) in found.target.iter().enumerate() {
         table.row("target", &line.label, &line.components);
         if index == cause.unwrap_or(found.target.len() - 1) {
-            table.mark();
+            table.mark(FIRST_DIFFERENCE);
         }
     }
 

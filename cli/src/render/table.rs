@@ -9,6 +9,8 @@ use std::fmt;
 /// away.
 const WIDEST_LABEL: usize = 60;
 
+pub const FIRST_DIFFERENCE: &str = "first difference";
+
 #[derive(Default)]
 pub struct Table {
     rows: Vec<Row>,
@@ -17,9 +19,8 @@ pub struct Table {
 struct Row {
     section: &'static str,
     label: String,
-    hex: String,
-    decimal: String,
-    is_marked: bool,
+    cells: [String; 2],
+    mark: Option<&'static str>,
 }
 
 impl Table {
@@ -27,12 +28,17 @@ impl Table {
     pub fn row(&mut self, section: &'static str, label: impl Into<String>, components: &[Datum]) {
         let hex = components.iter().map(|datum| datum.hex()).join(", ");
         let decimal = components.iter().map(|datum| datum.decimal()).join(", ");
-        self.rows.push(Row { section, label: label.into(), hex, decimal, is_marked: false });
+        self.cells(section, label, [hex, decimal]);
     }
 
-    /// Marks the last row as the first difference.
-    pub fn mark(&mut self) {
-        self.rows.last_mut().into_iter().for_each(|row| row.is_marked = true);
+    /// A row with any text in its two columns.
+    pub fn cells(&mut self, section: &'static str, label: impl Into<String>, cells: [String; 2]) {
+        self.rows.push(Row { section, label: label.into(), cells, mark: None });
+    }
+
+    /// Points at the last row.
+    pub fn mark(&mut self, text: &'static str) {
+        self.rows.last_mut().into_iter().for_each(|row| row.mark = Some(text));
     }
 }
 
@@ -43,14 +49,13 @@ impl fmt::Display for Table {
             widths.filter(|&width| width <= WIDEST_LABEL).max().unwrap_or(0)
         };
         let (sections, labels, hexes) =
-            (widest(|row| row.section), widest(|row| &row.label), widest(|row| &row.hex));
+            (widest(|row| row.section), widest(|row| &row.label), widest(|row| &row.cells[0]));
         let mut previous = "";
-        for Row { section, label, hex, decimal, is_marked } in &self.rows {
+        for Row { section, label, cells: [hex, decimal], mark } in &self.rows {
             let shown =
                 if std::mem::replace(&mut previous, section) == *section { "" } else { section };
             let line = format!("  {shown:sections$}  {label:labels$}  {hex:hexes$}  {decimal}");
-            let mark =
-                if *is_marked { styled(BAD, "  <- first difference") } else { String::new() };
+            let mark = mark.map_or(String::new(), |text| styled(BAD, format!("  <- {text}")));
             writeln!(f, "{}{mark}", line.trim_end())?;
         }
         Ok(())

@@ -5,8 +5,10 @@ mod builder;
 mod decorate;
 mod dice;
 mod inputs;
+mod operands;
 mod plant;
 mod seeds;
+mod shader;
 
 use arbitrary::Unstructured;
 use builder::Builder;
@@ -14,6 +16,7 @@ use dice::Dice;
 use foldproof_ir::bits::Sizes;
 use foldproof_ir::case::Case;
 use foldproof_ir::mode::ControlScope;
+use foldproof_ir::shader::Witness;
 use foldproof_ir::{Controls, Features, Function, Licences, Mode, Opcode, Rule};
 use itertools::Itertools;
 use rand::rngs::SmallRng;
@@ -59,6 +62,8 @@ impl Default for Limits {
 struct Palette {
     /// For each pass, the rules whose sources are planted in programs.
     shapes: Vec<Arc<[Rule]>>,
+    /// Whether some programs are shaders: as many as one list of shapes gets, or else all.
+    has_shaders: bool,
     /// Whether every opcode and every number is as likely as any other.
     is_uniform: bool,
     scope: Scope,
@@ -85,8 +90,14 @@ impl Generator {
         let rules = shapes.iter().chain([&builtin]).flat_map(|list| list.iter());
         let operations = rules.flat_map(|rule| rule.source.operations());
         let common = operations.map(|operation| operation.opcode).filter(is_usable).collect();
-        let palette = Palette { shapes, is_uniform: false, scope, limits, common, all };
+        let palette =
+            Palette { shapes, has_shaders: false, is_uniform: false, scope, limits, common, all };
         Generator { palette, seeds: Seeds::default() }
+    }
+
+    /// Also writes programs with variables and calls.
+    pub fn with_shaders(self) -> Generator {
+        Generator { palette: Palette { has_shaders: true, ..self.palette }, ..self }
     }
 
     /// A baseline that plants nothing and knows no special values.
@@ -107,14 +118,26 @@ impl Generator {
     }
 
     pub fn generate(&mut self, bytes: &mut Unstructured) -> Case {
+        self.generate_noting(bytes).0
+    }
+
+    /// Also returns the operations and temporaries that the generator meant to be mediump.
+    pub fn generate_noting(&mut self, bytes: &mut Unstructured) -> (Case, Witness) {
         let mut dice = Dice::new(bytes);
         let input_seed = dice.bits(32);
         let mut function = Function::new("main", self.mode(&mut dice));
         function.features = features(&mut dice);
-        let function = Builder::new(function, dice, &self.palette, &mut self.seeds).finish();
+        let (function, mediump) =
+            match self.palette.has_shaders && dice.one_in(self.palette.shapes.len() + 1) {
+                true => shader::write(function, dice, &self.palette.limits),
+                false => (
+                    Builder::new(function, dice, &self.palette, &mut self.seeds).finish(),
+                    Witness::new(),
+                ),
+            };
         let draw = if self.palette.is_uniform { inputs::uniform } else { inputs::for_function };
         let inputs = draw(&function, self.palette.limits.inputs, input_seed);
-        Case { inputs, ..function.into() }
+        (Case { inputs, ..function.into() }, mediump)
     }
 
     fn mode(&self, dice: &mut Dice) -> Mode {

@@ -2,7 +2,7 @@
 //!
 //! Everything here comes from the rule itself, so a user's new rule is exercised like any other.
 //! The near misses are the same for every shape: another opcode, operand or sign, a licence less, a
-//! modifier more, a second user, another block.
+//! modifier more, a second user, another block, vectors in place of scalars.
 
 use super::builder::Builder;
 use super::decorate::Fit;
@@ -11,7 +11,7 @@ use foldproof_ir::bits::sign_bit;
 use foldproof_ir::condition::Meaning;
 use foldproof_ir::program::{Operand, Type};
 use foldproof_ir::rule::{Expr, Instance, Kind, Operation};
-use foldproof_ir::{Base, Format, Licences, Opcode, Rule};
+use foldproof_ir::{Base, Licences, Opcode, Rule};
 use itertools::Itertools;
 
 /// One planted part in this many is changed, to make a near miss.
@@ -23,13 +23,29 @@ const MAX_STACK: usize = 3;
 struct Planting<'r> {
     instance: Instance<'r>,
     bindings: Vec<Operand>,
+    /// How many components each scalar of the shape gets.
+    lanes: u8,
+}
+
+impl Planting<'_> {
+    fn ty(&self, expr: &Expr) -> Type {
+        Type { bits: self.instance.bits(expr), components: expr.components * self.lanes }
+    }
+}
+
+fn is_componentwise(rule: &Rule) -> bool {
+    let mut slots =
+        rule.source.operations().flat_map(|operation| operation.opcode.definition().slots());
+    slots.all(|slot| slot.components.is_none())
+        && rule.source.walk().all(|expr| expr.swizzle.is_empty())
 }
 
 impl<'a> Builder<'a, '_, '_> {
     pub(super) fn plant(&mut self) {
         let (id, rule) = self.pick_shape();
         let sizes = self.sizes_for(rule);
-        let planting = self.bind(id, Instance { rule, sizes }, 1);
+        let lanes = if self.dice.one_in(10) && is_componentwise(rule) { 2 } else { 1 };
+        let planting = self.bind(id, Instance { rule, sizes }, lanes, 1);
         let (root, is_private) = (&rule.source, !self.dice.one_in(4));
         let body = |builder: &mut Self| {
             let operands = builder.operands(&planting, root);
@@ -67,11 +83,17 @@ impl<'a> Builder<'a, '_, '_> {
         })?;
         let mut sizes = self.sizes_for(rule);
         sizes[rule.source.size] = ty.bits;
-        let planting = self.bind(id, Instance { rule, sizes }, height + 1);
+        let planting = self.bind(id, Instance { rule, sizes }, 1, height + 1);
         Some(self.privately(|builder| builder.part(&planting, &rule.source, ty.components)))
     }
 
-    fn bind<'r>(&mut self, id: ShapeId, instance: Instance<'r>, height: usize) -> Planting<'r> {
+    fn bind<'r>(
+        &mut self,
+        id: ShapeId,
+        instance: Instance<'r>,
+        lanes: u8,
+        height: usize,
+    ) -> Planting<'r> {
         let rule = instance.rule;
         let conditions = |variable| {
             let is_it = move |expr: &&Expr| matches!(expr.kind, Kind::Variable { index, .. } if index == variable);
@@ -86,9 +108,16 @@ impl<'a> Builder<'a, '_, '_> {
             seed = seeds.get(self.dice.below(seeds.len().max(1))).cloned().unwrap_or_default();
         }
 
+        let may_ignore = rule.source.operations().any(|operation| operation.opcode.passes_on(1));
         let mut seed = seed.into_iter();
         let bindings = rule.variables.iter().enumerate().map(|(index, variable)| {
-            let ty = Type { bits: instance.sizes[variable.size], components: variable.components };
+            // A scalar where a vector is needed stands for copies of itself.
+            let lanes =
+                if lanes == 1 || is_constant(index) || self.dice.one_in(4) { 1 } else { lanes };
+            let ty = Type {
+                bits: instance.sizes[variable.size],
+                components: variable.components * lanes,
+            };
             let values = (0..ty.components).map(|_| seed.next()).collect_vec();
             if is_constant(index) {
                 let constants = values.into_iter().map(|value| match value {
@@ -97,8 +126,13 @@ impl<'a> Builder<'a, '_, '_> {
                 });
                 let constants = constants.collect_vec();
                 self.gather(&constants, ty)
-            } else if conditions(index).any(|meaning| matches!(meaning, Meaning::Boolean)) {
-                self.comparison(ty)
+            } else if self.dice.one_in(if may_ignore { 6 } else { 64 }) {
+                self.partial(ty, variable.base)
+            } else if conditions(index).any(|meaning| matches!(meaning, Meaning::Boolean))
+                || (variable.base == Base::Bool && ty.bits > 1)
+            {
+                let depth = self.dice.below(3);
+                self.bounded(ty, Base::Bool, depth)
             } else if conditions(index).any(|meaning| matches!(meaning, Meaning::Range(_))) {
                 self.bounded(ty, variable.base, 2)
             } else if variable.base == Base::Bool {
@@ -115,7 +149,7 @@ impl<'a> Builder<'a, '_, '_> {
                 })
             }
         });
-        Planting { bindings: bindings.collect(), instance }
+        Planting { bindings: bindings.collect(), instance, lanes }
     }
 
     /// One part of the source, for a user that reads `width` components.
@@ -127,11 +161,7 @@ impl<'a> Builder<'a, '_, '_> {
                 let result = self.operation(planting, expr, &operands, MISS_ODDS, Fit::SameType);
                 if self.dice.one_in(8) {
                     // A second user, which a rewrite must leave in the right.
-                    self.emit_plain(
-                        Opcode::mov(),
-                        &[result],
-                        Type { bits, components: expr.components },
-                    );
+                    self.emit_plain(Opcode::mov(), &[result], planting.ty(expr));
                 }
                 result
             }
@@ -150,6 +180,9 @@ impl<'a> Builder<'a, '_, '_> {
             }
         };
         match expr.reading(&self.function, whole, width).as_slice() {
+            &[Operand::Component(value, _)] if self.dice.one_in(MISS_ODDS / 4) => {
+                Operand::Component(value, self.dice.below(expr.components.into()) as u8)
+            }
             &[operand] => operand,
             components => self.gather(components, Type { bits, components: width }),
         }
@@ -160,7 +193,7 @@ impl<'a> Builder<'a, '_, '_> {
             .operation()
             .into_iter()
             .flat_map(|operation| &operation.opcode.definition().inputs);
-        let widths = slots.map(|slot| slot.components.unwrap_or(expr.components));
+        let widths = slots.map(|slot| slot.components.unwrap_or(planting.ty(expr).components));
         widths
             .zip(expr.operands())
             .map(|(width, operand)| self.part(planting, operand, width))
@@ -170,7 +203,7 @@ impl<'a> Builder<'a, '_, '_> {
     /// The instruction for an operation of the source. One in `miss_odds` has another opcode.
     fn operation(
         &mut self,
-        Planting { instance, .. }: &Planting,
+        planting @ Planting { instance, .. }: &Planting,
         expr: &Expr,
         operands: &[Operand],
         miss_odds: usize,
@@ -193,8 +226,7 @@ impl<'a> Builder<'a, '_, '_> {
         if !licences.is_empty() && self.dice.one_in(6) {
             licences -= self.dice.pick(&licences.iter().collect_vec());
         }
-        let ty = Type { bits: instance.bits(expr), components: expr.components };
-        self.emit(opcode, licences, &operands, ty, fit)
+        self.emit(opcode, licences, &operands, planting.ty(expr), fit)
     }
 
     /// An opcode that fits in another's place, whose operands and result have these sizes.
@@ -221,46 +253,10 @@ impl<'a> Builder<'a, '_, '_> {
         others.get(self.dice.below(others.len().max(1))).copied().unwrap_or(opcode)
     }
 
-    fn gather(&mut self, components: &[Operand], ty: Type) -> Operand {
+    pub(super) fn gather(&mut self, components: &[Operand], ty: Type) -> Operand {
         match Opcode::vector(ty.components) {
             Some(vector) => self.emit_plain(vector, components, ty),
             None => components[0],
         }
-    }
-
-    /// A value from operations that limit their result's range, in some way or other.
-    fn bounded(&mut self, ty: Type, base: Base, depth: usize) -> Operand {
-        if depth == 0 || self.dice.one_in(8) {
-            return self.operand(ty, base);
-        }
-        let format = Format::of(ty.bits).filter(|_| base == Base::Float);
-        let name = self.dice.pick(match format {
-            Some(_) => &[
-                "fabs", "fneg", "fsat", "ffloor", "fceil", "fsign", "fmax", "fmin", "fmul", "b2f",
-                "i2f", "u2f", "f2f", "bcsel",
-            ][..],
-            None => &["iand", "ushr", "umin", "imax", "iabs", "b2i", "u2u", "bcsel"],
-        });
-        let Some(opcode) = Opcode::named(name).and_then(|opcode| opcode.at_size(ty.bits)) else {
-            return self.operand(ty, base);
-        };
-        let size = if opcode.output.bits.is_some() {
-            self.dice.size(opcode.sizes(), self.palette.scope.sizes)
-        } else {
-            ty.bits
-        };
-        let mut operands = Vec::new();
-        for slot in &opcode.inputs {
-            let ty = slot.type_at(size, ty.components);
-            operands.push(match (operands.last(), self.dice.below(3)) {
-                (Some(&previous), 0) if self.function.operand_type(previous) == ty => previous,
-                (Some(_), 1) => self.constant(ty.bits, slot.base),
-                _ if slot.base == Base::Bool => self.value(ty, Base::Bool),
-                _ => {
-                    self.bounded(ty, if opcode.passes_on(1) { base } else { slot.base }, depth - 1)
-                }
-            });
-        }
-        self.emit(opcode, Licences::empty(), &operands, ty, Fit::SameType)
     }
 }

@@ -5,15 +5,18 @@
 //! value if its own operands allow that result. So the source's run is always a legal one: a bad
 //! hint can raise an alarm, but cannot hide a fault.
 //!
+//! Only the entry function has choices; its callees run strictly on both sides.
+//!
 //! A hint is missing where the target has absorbed the licensed instruction. Before an alarm
 //! stands, every sequence of the source's choices is therefore tried for that input.
 
 use super::changes::Changes;
+use super::compare::{Engines, compare};
 use super::fusions::Fusions;
 use super::history::{Hint, History};
 use super::inexact::{Roundings, free_roots};
 use super::{Evidence, Share, Symptom};
-use foldproof_interp::{Evaluator, Event, Interpreter, LANES, Lanes, Mask, Run, Trace, lanes_of};
+use foldproof_interp::{Event, LANES, Lanes, Mask, Run, Trace, lanes_of};
 use foldproof_ir::program::Value;
 use foldproof_ir::{Format, Licences};
 use foldproof_opt::Liberties;
@@ -25,14 +28,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const MAX_SEQUENCES: usize = 256;
 /// How many suspect inputs of a block are searched. The rest are left unjudged.
 const MAX_SUSPECTS: usize = 4;
-
-/// What the oracle keeps from one pair to the next.
-#[derive(Default)]
-pub struct Engines {
-    interpreter: Interpreter,
-    /// For the guides, which run while the interpreter is busy.
-    evaluator: Evaluator,
-}
 
 pub struct Pair<'p> {
     changes: &'p Changes<'p>,
@@ -70,7 +65,7 @@ impl<'p> Pair<'p> {
     pub fn check(&mut self, share: &mut Share) -> Option<(usize, Symptom)> {
         let target = self.run_target(&mut |_| {});
         let source = self.run_source(Mask::MAX, &mut follow_hint, &mut |_| {});
-        let (failures, compared) = self.compare(&source, &target);
+        let (failures, compared) = compare(&source, &target, &mut self.engines.evaluator);
         let types = self.changes.source.function.result_types();
         let components: u64 = types.iter().map(|ty| u64::from(ty.components)).sum();
 
@@ -129,6 +124,9 @@ impl<'p> Pair<'p> {
         let mut roundings = (!free.is_empty()).then(|| Roundings::in_target(changes, free));
         let mut random = SmallRng::seed_from_u64(0);
         let mut guide = |event: Event| {
+            if event.body > 0 {
+                return watch(&event);
+            }
             for alternative in event.alternatives {
                 event.result.adopt(alternative, random.next_u64() & random.next_u64());
             }
@@ -155,6 +153,9 @@ impl<'p> Pair<'p> {
         let mut roundings = (!free.is_empty()).then(|| Roundings::in_source(changes));
         let mut fused: FxHashMap<(Value, usize), Vec<Lanes>> = FxHashMap::default();
         let mut guide = |event: Event| {
+            if event.body > 0 {
+                return watch(&event);
+            }
             let key = (event.value, event.component);
             if changes.is_new(event.value) {
                 if let Some(&sum) =
@@ -215,7 +216,7 @@ impl<'p> Pair<'p> {
                 }
             };
             let source = self.run_source(1 << lane, &mut follow_path, &mut |_| {});
-            if self.compare(&source, target).0.is_empty() {
+            if compare(&source, target, &mut self.engines.evaluator).0.is_empty() {
                 return Some(false);
             }
             while path.pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
@@ -225,24 +226,6 @@ impl<'p> Pair<'p> {
             }
         }
         None
-    }
-
-    /// The lanes in which the target fails to refine the source, by symptom; and how many outputs
-    /// were judged.
-    fn compare(&mut self, source: &Run, target: &Run) -> (Vec<(Mask, Symptom)>, u64) {
-        let diverges = source.returned & (target.undefined | target.exhausted)
-            | source.exhausted & target.returned;
-        let mut failures = vec![(diverges, Symptom::Diverges)];
-        let mut compared = 0;
-        for (index, ((a, bits), (b, _))) in source.outputs.iter().zip(&target.outputs).enumerate() {
-            let judged = source.returned & target.returned & !(a.undefined | a.opaque | b.opaque);
-            let matching = self.engines.evaluator.matching(a, b, *bits);
-            compared += u64::from(judged.count_ones());
-            failures.push((judged & b.undefined, Symptom::Undefined(index)));
-            failures.push((judged & !b.undefined & !matching, Symptom::Differs(index)));
-        }
-        failures.retain(|(lanes, _)| *lanes != 0);
-        (failures, compared)
     }
 }
 

@@ -2,28 +2,34 @@
 //!
 //! EXACT runs both programs on the same inputs and demands matching outputs wherever the source's
 //! are defined. Where licences leave choices, each sweep is checked on its own by GUIDED (see
-//! [`guided`]). An output that rests on unknown NaN bits is skipped, and counted as such. Each sweep
+//! [`guided`]). A pass that reports a witness is checked by REPLAY (see [`replay`]). An output that rests on unknown NaN bits is skipped, and counted as such. Each sweep
 //! must also leave the function well-formed, and gain no licence.
 //!
 //! The oracles share the IR and the interpreter with the passes, but none of their matching.
 
 mod changes;
+mod compare;
 mod coverage;
 mod fusions;
 mod guided;
 mod history;
 mod inexact;
+mod permit;
+mod replay;
 
 pub use coverage::{Coverage, Share};
+pub use permit::Permit;
 
 use changes::Changes;
-use foldproof_interp::{LANES, Lanes};
+use compare::Engines;
+use foldproof_interp::{LANES, Lanes, Traced};
 use foldproof_ir::case::Case;
 use foldproof_ir::literal::Datum;
-use foldproof_ir::program::{Names, Value};
+use foldproof_ir::program::Names;
+use foldproof_ir::shader::Witness;
 use foldproof_ir::{Function, Licences, Words};
 use foldproof_opt::{Ledger, Liberties, Pass};
-use guided::{Engines, Pair};
+use guided::Pair;
 
 #[derive(Clone, Debug)]
 pub enum Symptom {
@@ -31,6 +37,8 @@ pub enum Symptom {
     Malformed(String),
     /// An instruction has a licence that something it replaces lacked.
     GainsLicence(String),
+    /// The pass has put something at 16 bits that must stay at 32.
+    NotPermitted(String),
     /// The returned component of this index has other bits.
     Differs(usize),
     /// The returned component of this index has become undefined.
@@ -63,7 +71,7 @@ pub enum Exhibit {
 #[derive(Clone, Debug)]
 pub struct Evidence {
     pub function: Function,
-    pub steps: Vec<(Value, Vec<Datum>)>,
+    pub steps: Vec<Traced>,
     pub outcome: Result<Vec<Datum>, &'static str>,
 }
 
@@ -128,9 +136,11 @@ impl Checker {
             stages.push(swept.clone());
             problem.is_none()
         });
-        let listed = |symptom, pair: [&Function; 2]| {
-            (symptom, 0, Exhibit::Listings(Box::new(pair.map(Clone::clone))))
-        };
+        if let (Some(witness), [source, .., target], None) = (pass.witness(), &stages[..], &problem)
+        {
+            let witness = witness.clone();
+            return self.replay([source, target], &witness, blocks);
+        }
         let (sound, last) =
             (&stages[..stages.len() - usize::from(problem.is_some())], &stages[stages.len() - 1]);
         let sweeps: Vec<_> =
@@ -162,6 +172,25 @@ impl Checker {
         flaw.or_else(|| Some(listed(Symptom::Malformed(problem?), [&sound[sweeps.len()], last])))
     }
 
+    fn replay(
+        &mut self,
+        pair @ [source, target]: [&Function; 2],
+        witness: &Witness,
+        blocks: &[Vec<Lanes>],
+    ) -> Option<Flaw> {
+        let refused = replay::changed_interface(source, target).map(Symptom::Malformed);
+        let refused =
+            refused.or_else(|| replay::unpermitted(source, witness).map(Symptom::NotPermitted));
+        let share = self.coverage.modes.entry(source.mode).or_default();
+        refused.map(|symptom| listed(symptom, pair)).or_else(|| {
+            blocks.iter().enumerate().find_map(|(block, inputs)| {
+                let (lane, symptom, runs) =
+                    replay::check(pair, witness, inputs, &mut self.engines, share)?;
+                Some((symptom, block * LANES + lane, Exhibit::Runs(runs.into())))
+            })
+        })
+    }
+
     fn compare(
         &mut self,
         changes: &Changes,
@@ -175,6 +204,10 @@ impl Checker {
             Some((symptom, block * LANES + lane, Exhibit::Runs(Box::new(pair.explain(lane)))))
         })
     }
+}
+
+fn listed(symptom: Symptom, pair: [&Function; 2]) -> Flaw {
+    (symptom, 0, Exhibit::Listings(Box::new(pair.map(Clone::clone))))
 }
 
 fn changed_signature(before: &Function, after: &Function) -> Option<String> {
@@ -193,7 +226,8 @@ impl Symptom {
         let kind = |symptom: &Symptom| match symptom {
             Symptom::Malformed(_) => 0,
             Symptom::GainsLicence(_) => 1,
-            Symptom::Differs(_) | Symptom::Undefined(_) | Symptom::Diverges => 2,
+            Symptom::NotPermitted(_) => 2,
+            Symptom::Differs(_) | Symptom::Undefined(_) | Symptom::Diverges => 3,
         };
         kind(self) == kind(other)
     }
@@ -204,6 +238,7 @@ impl std::fmt::Display for Symptom {
         match self {
             Symptom::Malformed(message) => write!(f, "the pass's output is malformed: {message}"),
             Symptom::GainsLicence(message) => write!(f, "{message}"),
+            Symptom::NotPermitted(what) => write!(f, "{what} may not be lowered"),
             Symptom::Differs(_) => write!(f, "a result changes"),
             Symptom::Undefined(_) => write!(f, "a result becomes undefined"),
             Symptom::Diverges => write!(f, "only one of the programs returns"),

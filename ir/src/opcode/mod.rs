@@ -30,6 +30,9 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     table
 });
 
+/// The opcode of an instruction that has an [effect](crate::shader::Effect). No text can spell it.
+pub(crate) const EFFECT: &str = "(effect)";
+
 /// A handle on a [`Definition`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Opcode(u16);

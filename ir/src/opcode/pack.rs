@@ -8,6 +8,7 @@ pub(super) const VECTOR_WIDTHS: [usize; 6] = [2, 3, 4, 5, 8, 16];
 
 pub(super) fn define(table: &mut Table) {
     table.declare("mov", "uint -> uint", Meaning::Gather);
+    table.declare(super::EFFECT, "-> uint", Meaning::Unsized);
     for n in VECTOR_WIDTHS {
         let signature = format!("{}-> uint[{n}]", "uint[1] ".repeat(n));
         table.declare(&format!("vec{n}"), &signature, Meaning::Gather);

@@ -2,6 +2,7 @@
 
 use super::{BlockId, Exit, Flow, Function, Instruction, Names, Operand, Phi, Type, Value};
 use crate::bits::{Sizes, mask};
+use crate::shader::{Body, Var};
 use itertools::Itertools;
 
 /// The most components that a vector has.
@@ -12,10 +13,15 @@ pub enum Site {
     /// The parameter, phi or instruction that defines a value.
     Definition(Value),
     Exit(BlockId),
+    Variable(Var),
+    /// The function as a whole.
+    Header,
 }
 
 #[derive(Clone, Debug)]
 pub struct Problem {
+    /// See [`Body::index`].
+    pub body: usize,
     pub site: Site,
     pub message: String,
 }
@@ -23,23 +29,38 @@ pub struct Problem {
 impl Function {
     /// Everything that keeps the function from being well-formed.
     pub fn problems(&self) -> Vec<Problem> {
-        if let Some(problem) = self.dangling_index() {
-            return vec![problem];
+        let whole = |body, message| vec![Problem { body, site: Site::Header, message }];
+        if let Some(body) = self.bodies().find(|body| body.function.has_dangling_index()) {
+            return whole(body.index, "a value or block is not declared".into());
         }
+        match self.check_shader() {
+            Ok(()) => self.bodies().flat_map(|body| body.function.own_problems(body)).collect(),
+            Err(message) => whole(0, message),
+        }
+    }
+
+    fn own_problems(&self, body: Body) -> Vec<Problem> {
         let flow = Flow::of(self);
         let dominates = flow.dominance();
         let mut checker = Checker {
+            body,
             function: self,
             dominates: &dominates,
             homes: vec![None; self.values.len()],
             site: Site::Exit(0),
             problems: Vec::new(),
         };
+        for variable in body.declared() {
+            checker.site = Site::Variable(variable);
+            body.check_variable(variable).unwrap_or_else(|message| checker.report(message));
+        }
         self.parameters.iter().for_each(|&parameter| checker.define(parameter, (0, 0)));
         for &id in &flow.order {
             let block = &self.blocks[id];
             block.phis.iter().for_each(|phi| checker.define(phi.result, (id, 0)));
-            (1..).zip(&block.instructions).for_each(|(at, i)| checker.define(i.result, (id, at)));
+            for (at, instruction) in (1..).zip(&block.instructions).filter(|(_, i)| !i.writes()) {
+                checker.define(instruction.result, (id, at));
+            }
         }
 
         let mut results = None;
@@ -56,8 +77,8 @@ impl Function {
         checker.problems
     }
 
-    /// An index outside the function's tables, which no later check could follow.
-    fn dangling_index(&self) -> Option<Problem> {
+    /// Whether there is an index outside the function's tables, which no later check could follow.
+    fn has_dangling_index(&self) -> bool {
         let defined = self.blocks.iter().flat_map(|block| block.definitions());
         let mut values = self
             .operands()
@@ -65,13 +86,9 @@ impl Function {
             .chain(defined)
             .chain(self.parameters.clone());
         let mut targets = self.blocks.iter().flat_map(|block| block.exit.targets());
-        let dangles = self.blocks.is_empty()
+        self.blocks.is_empty()
             || values.any(|value| value.index() >= self.values.len())
-            || targets.any(|&target| target >= self.blocks.len());
-        dangles.then(|| Problem {
-            site: Site::Exit(0),
-            message: "a value or block is not declared".into(),
-        })
+            || targets.any(|&target| target >= self.blocks.len())
     }
 }
 
@@ -79,6 +96,7 @@ impl Function {
 type Place = (BlockId, usize);
 
 struct Checker<'f> {
+    body: Body<'f>,
     function: &'f Function,
     dominates: &'f dyn Fn(BlockId, BlockId) -> bool,
     homes: Vec<Option<Place>>,
@@ -88,11 +106,11 @@ struct Checker<'f> {
 
 impl Checker<'_> {
     fn report(&mut self, message: String) {
-        self.problems.push(Problem { site: self.site, message });
+        self.problems.push(Problem { body: self.body.index, site: self.site, message });
     }
 
     fn show(&self, operand: Operand) -> String {
-        Names::of(self.function).operand(operand, crate::Base::Int)
+        Names::within(self.body).operand(operand, crate::Base::Int)
     }
 
     fn define(&mut self, value: Value, place: Place) {
@@ -148,6 +166,14 @@ impl Checker<'_> {
 
     fn instruction(&mut self, instruction: &Instruction, place: Place) {
         self.site = Site::Definition(instruction.result);
+        if let Some(effect) = &instruction.effect {
+            return match self.body.check_effect(instruction, effect) {
+                Ok(reads) => {
+                    reads.into_iter().for_each(|(operand, ty)| self.read(operand, place, ty))
+                }
+                Err(message) => self.report(message),
+            };
+        }
         let opcode = instruction.opcode;
         if opcode.is_unsized() {
             return self

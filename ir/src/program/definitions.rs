@@ -11,14 +11,16 @@ impl<'f> Definitions<'f> {
     pub fn of(function: &'f Function) -> Self {
         let mut instructions = vec![None; function.values.len()];
         for (id, block) in function.blocks.iter().enumerate() {
-            for instruction in &block.instructions {
+            for instruction in
+                block.instructions.iter().filter(|instruction| instruction.effect.is_none())
+            {
                 instructions[instruction.result.index()] = Some((id, instruction));
             }
         }
         Definitions { function, instructions }
     }
 
-    /// `None` for a parameter, a phi, or a value that was hidden.
+    /// `None` for a parameter, a phi, a load, or a value that was hidden.
     pub fn get(&self, value: Value) -> Option<(BlockId, &'f Instruction)> {
         *self.instructions.get(value.index())?
     }

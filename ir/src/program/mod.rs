@@ -13,7 +13,9 @@ pub use definitions::Definitions;
 pub use flow::Flow;
 pub use modifiers::{Destination, Encoding, Modifiers, Omod, Source, Stages, Step};
 pub use print::Names;
+pub(crate) use print::complete;
 
+use crate::shader::{Effect, Precision, Role, Variable};
 use crate::{Base, Features, Format, Licences, Mode, Opcode};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -31,9 +33,13 @@ pub struct Type {
     pub components: u8,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub struct Declaration {
     pub ty: Type,
+    /// The kind of number that the source language says it is. Only such a value can be narrowed.
+    pub kind: Option<Base>,
+    /// Of a parameter.
+    pub precision: Precision,
     pub name: Option<Arc<str>>,
 }
 
@@ -52,6 +58,8 @@ pub struct Instruction {
     pub licences: Licences,
     pub operands: SmallVec<[Operand; 3]>,
     pub modifiers: Modifiers,
+    /// A load, store or call. Its opcode means nothing, and its operands are in here.
+    pub effect: Option<Box<Effect>>,
 }
 
 #[derive(Clone, PartialEq, Debug)]
@@ -68,7 +76,7 @@ pub enum Exit {
     Return(Vec<Operand>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub struct Block {
     pub name: Option<Arc<str>>,
     pub phis: Vec<Phi>,
@@ -76,7 +84,7 @@ pub struct Block {
     pub exit: Exit,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug, Default)]
 pub struct Function {
     pub name: String,
     pub mode: Mode,
@@ -84,8 +92,14 @@ pub struct Function {
     pub parameters: Vec<Value>,
     /// Every value that is or once was defined.
     pub values: Vec<Declaration>,
-    /// The first is the entry.
+    /// The function starts at the first.
     pub blocks: Vec<Block>,
+    pub role: Role,
+    /// Its own, which start afresh at each call.
+    pub variables: Vec<Variable>,
+    /// Only the entry has these two.
+    pub globals: Vec<Variable>,
+    pub callees: Vec<Function>,
 }
 
 impl Value {
@@ -95,6 +109,9 @@ impl Value {
 }
 
 impl Type {
+    /// That of a store or a call.
+    pub const NOTHING: Type = Type { bits: 1, components: 0 };
+
     pub const fn scalar(bits: u8) -> Type {
         Type { bits, components: 1 }
     }
@@ -120,7 +137,28 @@ impl Instruction {
     /// An instruction with no licences and no modifiers.
     pub fn new(result: Value, opcode: Opcode, operands: &[Operand]) -> Instruction {
         let (licences, modifiers) = Default::default();
-        Instruction { result, opcode, licences, operands: operands.into(), modifiers }
+        Instruction { result, opcode, licences, operands: operands.into(), modifiers, effect: None }
+    }
+
+    pub fn with_effect(result: Value, effect: Effect) -> Instruction {
+        let opcode = Opcode::known(crate::opcode::EFFECT);
+        Instruction { effect: Some(effect.into()), ..Instruction::new(result, opcode, &[]) }
+    }
+
+    /// Whether it is a store or a call.
+    pub fn writes(&self) -> bool {
+        self.effect.as_deref().is_some_and(|effect| !matches!(effect, Effect::Load(_)))
+    }
+
+    /// The operands of its opcode or its effect.
+    pub fn reads(&self) -> impl Iterator<Item = Operand> {
+        self.operands.iter().copied().chain(self.effect.iter().flat_map(|effect| effect.operands()))
+    }
+
+    pub fn reads_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        self.operands
+            .iter_mut()
+            .chain(self.effect.iter_mut().flat_map(|effect| effect.operands_mut()))
     }
 
     pub fn copy(result: Value, source: Operand) -> Instruction {
@@ -194,13 +232,18 @@ impl Block {
 impl Function {
     /// A function with one empty block.
     pub fn new(name: impl Into<String>, mode: Mode) -> Function {
-        let (blocks, (features, parameters, values)) = (vec![Block::default()], Default::default());
-        Function { name: name.into(), mode, features, parameters, values, blocks }
+        Function { name: name.into(), mode, blocks: vec![Block::default()], ..Function::default() }
     }
 
     /// Makes a value, which the caller must then define.
     pub fn declare(&mut self, ty: Type) -> Value {
-        self.values.push(Declaration { ty, name: None });
+        self.declare_as(ty, None)
+    }
+
+    /// The same for a value that may have a kind. A boolean has none.
+    pub fn declare_as(&mut self, ty: Type, kind: Option<Base>) -> Value {
+        let kind = kind.filter(|&kind| kind != Base::Bool);
+        self.values.push(Declaration { ty, kind, precision: Precision::Highp, name: None });
         Value(self.values.len() as u32 - 1)
     }
 
@@ -250,8 +293,8 @@ impl Function {
             let plain = |&operand| (operand, Source::empty());
             let phis = block.phis.iter().flat_map(|phi| &phi.incoming).map(|(_, operand)| operand);
             let instructions = block.instructions.iter().flat_map(|instruction| {
-                let operands = instruction.operands.iter().enumerate();
-                operands.map(|(index, &operand)| (operand, instruction.modifiers.source(index)))
+                let operands = instruction.reads().enumerate();
+                operands.map(|(index, operand)| (operand, instruction.modifiers.source(index)))
             });
             phis.map(plain).chain(instructions).chain(block.exit.operands().iter().map(plain))
         })
@@ -261,8 +304,7 @@ impl Function {
         self.blocks.iter_mut().flat_map(|block| {
             let phis =
                 block.phis.iter_mut().flat_map(|phi| &mut phi.incoming).map(|(_, operand)| operand);
-            let instructions =
-                block.instructions.iter_mut().flat_map(|instruction| &mut instruction.operands);
+            let instructions = block.instructions.iter_mut().flat_map(Instruction::reads_mut);
             phis.chain(instructions).chain(block.exit.operands_mut())
         })
     }
@@ -294,7 +336,8 @@ impl Function {
 
     /// The same function with its values numbered in order and without gaps.
     pub fn renumbered(&self) -> Function {
-        let mut function = Function { values: Vec::new(), ..self.clone() };
+        let callees = self.callees.iter().map(Function::renumbered).collect();
+        let mut function = Function { values: Vec::new(), callees, ..self.clone() };
         let mut numbers = vec![Value(0); self.values.len()];
         let results = function.blocks.iter_mut().flat_map(|block| {
             let phis = block.phis.iter_mut().map(|phi| &mut phi.result);
@@ -329,6 +372,10 @@ impl Function {
             }
         }
         bases
+            .into_iter()
+            .zip(&self.values)
+            .map(|(base, value)| value.kind.unwrap_or(base))
+            .collect()
     }
 
     /// The size that the instruction's unsized operands and result share; 32 if it has none.

@@ -2,6 +2,7 @@
 
 use super::{BlockId, Destination, Exit, Function, Instruction, Operand, Phi, Type, Value};
 use crate::literal::Literal;
+use crate::shader::{Body, Role, VariableNames, typed};
 use crate::syntax::{component_letter, quoted_unless_plain, trailing_words, wrapped};
 use crate::{Base, Words};
 use itertools::Itertools;
@@ -12,15 +13,18 @@ use std::sync::Arc;
 /// Prints the parts of one function, numbering the values and blocks that have no name.
 pub struct Names<'f> {
     function: &'f Function,
+    pub(crate) body: Body<'f>,
+    pub(crate) variables: VariableNames,
     values: Vec<String>,
     blocks: Vec<String>,
 }
 
-fn complete<'n>(
-    given: impl Iterator<Item = &'n Option<Arc<str>>> + Clone,
+/// Makes up the names that are not given, avoiding those that are taken.
+pub(crate) fn complete<'n>(
+    given: impl Iterator<Item = &'n Option<Arc<str>>>,
+    taken: &FxHashSet<&str>,
     prefix: &str,
 ) -> Vec<String> {
-    let taken: FxHashSet<&str> = given.clone().flatten().map(|name| &**name).collect();
     let numbered = |index: usize| {
         let mut name = format!("{prefix}{index}");
         while taken.contains(name.as_str()) {
@@ -35,13 +39,21 @@ fn complete<'n>(
 }
 
 impl<'f> Names<'f> {
-    pub fn of(function: &'f Function) -> Self {
-        let values = complete(function.values.iter().map(|value| &value.name), "");
-        Names {
-            function,
-            values,
-            blocks: complete(function.blocks.iter().map(|block| &block.name), "b"),
-        }
+    pub fn of(entry: &'f Function) -> Self {
+        Names::within(entry.body(0))
+    }
+
+    pub fn within(body @ Body { function, .. }: Body<'f>) -> Self {
+        let names = |given: Vec<&Option<Arc<str>>>, prefix| {
+            complete(
+                given.iter().copied(),
+                &given.iter().filter_map(|name| name.as_deref()).collect(),
+                prefix,
+            )
+        };
+        let values = names(function.values.iter().map(|value| &value.name).collect(), "");
+        let blocks = names(function.blocks.iter().map(|block| &block.name).collect(), "b");
+        Names { function, body, variables: VariableNames::of(body), values, blocks }
     }
 
     pub fn block(&self, block: BlockId) -> &str {
@@ -50,7 +62,13 @@ impl<'f> Names<'f> {
 
     /// A value with its type, as where it is defined.
     pub fn definition(&self, value: Value) -> String {
-        format!("%{}:{}", self.values[value.index()], self.function.ty(value))
+        let declared = &self.function.values[value.index()];
+        let text = format!("%{}:{}", self.values[value.index()], typed(declared.kind, declared.ty));
+        if declared.precision.is_reduced() {
+            format!("{} {text}", declared.precision.keyword())
+        } else {
+            text
+        }
     }
 
     pub fn operand(&self, operand: Operand, base: Base) -> String {
@@ -63,7 +81,7 @@ impl<'f> Names<'f> {
         }
     }
 
-    fn sized_operand(&self, operand: Operand, base: Base) -> String {
+    pub(crate) fn sized_operand(&self, operand: Operand, base: Base) -> String {
         match operand {
             Operand::Constant { bits, .. } if bits > 1 => {
                 format!("{}:{bits}", self.operand(operand, base))
@@ -73,7 +91,12 @@ impl<'f> Names<'f> {
     }
 
     pub fn instruction(&self, instruction: &Instruction) -> String {
-        let Instruction { result, opcode, licences, operands, modifiers } = instruction;
+        let Instruction { result, opcode, licences, operands, modifiers, effect } = instruction;
+        match effect {
+            Some(effect) if instruction.writes() => return self.effect(effect),
+            Some(load) => return format!("{} = {}", self.definition(*result), self.effect(load)),
+            None => {}
+        }
         let mut text = format!("{} = {opcode}", self.definition(*result));
         if *licences != self.function.default_licences(instruction) {
             text += &format!("{{{}}}", licences.words().join(","));
@@ -83,9 +106,11 @@ impl<'f> Names<'f> {
             && modifiers.destination == Destination::Whole)
             || slots().any(|(slot, operand)| slot.bits.is_none() && operand.value().is_some());
         let operands = slots().enumerate().map(|(index, (slot, &operand))| {
+            let kind =
+                self.function.values[result.index()].kind.filter(|_| opcode.passes_on(index));
             let text = match slot.bits {
                 None if !size_is_shown => self.sized_operand(operand, slot.base),
-                _ => self.operand(operand, slot.base),
+                _ => self.operand(operand, kind.unwrap_or(slot.base)),
             };
             wrapped(text, modifiers.source(index))
         });
@@ -128,14 +153,29 @@ impl Display for Type {
 
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let names = Names::of(self);
-        let parameters = self.parameters.iter().map(|&parameter| names.definition(parameter));
-        write!(f, "function {}({})", quoted_unless_plain(&self.name), parameters.format(", "))?;
-        let mut words = self.mode.words().into_iter().chain(self.features.words());
-        words.try_for_each(|word| write!(f, " {word}"))?;
+        self.bodies().try_for_each(|body| body.fmt(f))
+    }
+}
+
+impl Display for Body<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let (function, names) = (self.function, Names::within(*self));
+        let (signature, others): (Vec<_>, Vec<_>) = self
+            .declared()
+            .partition(|&variable| self.variable(variable).storage.is_in_signature());
+        let parameters = function.parameters.iter().map(|&parameter| names.definition(parameter));
+        let parameters =
+            parameters.chain(signature.into_iter().map(|formal| names.declaration(formal)));
+        let (keyword, name) = (function.role.keyword(), quoted_unless_plain(&function.name));
+        write!(f, "{keyword} {name}({})", parameters.format(", "))?;
+        let words = function.mode.words().into_iter().chain(function.features.words());
+        words.filter(|_| function.role == Role::Entry).try_for_each(|word| write!(f, " {word}"))?;
         writeln!(f, " {{")?;
-        for (id, block) in self.blocks.iter().enumerate() {
-            if self.blocks.len() > 1 {
+        others
+            .into_iter()
+            .try_for_each(|variable| writeln!(f, "  {}", names.declaration(variable)))?;
+        for (id, block) in function.blocks.iter().enumerate() {
+            if function.blocks.len() > 1 {
                 writeln!(f, "{}:", names.block(id))?;
             }
             let phis = block.phis.iter().map(|phi| names.phi(phi));

@@ -1,13 +1,16 @@
 //! Readers for `.rules` and `.ssa` text. They report every error that they can, each with its span.
 
+mod cases;
 mod define;
 mod modifiers;
 mod programs;
 mod rules;
+mod shaders;
 mod tokens;
 
+pub(crate) use cases::parse_library;
+pub use cases::{parse_cases, parse_input};
 pub(crate) use modifiers::{trailing_words, wrapped};
-pub use programs::{parse_cases, parse_input};
 pub use rules::{parse_rules, parse_shapes};
 pub(crate) use tokens::{quoted, quoted_unless_plain};
 

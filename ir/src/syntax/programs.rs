@@ -1,117 +1,34 @@
-//! The `.ssa` syntax.
+//! The `.ssa` syntax of one function.
 
+use super::cases::starts_callee;
 use super::modifiers;
-use super::rules::RuleReader;
+use super::shaders::{self, Declared};
 use super::tokens::{Cursor, Token};
 use super::{Error, Span, opcode_named, parse_swizzle, suggest, wrong_arity};
 use crate::bits::Sizes;
-use crate::case::{Case, FORMAT};
 use crate::literal::Literal;
 use crate::program::{
-    Block, BlockId, Destination, Exit, Instruction, MAX_COMPONENTS, Modifiers, Operand, Phi, Site,
-    Source, Type, Value,
+    Block, BlockId, Destination, Exit, Instruction, Modifiers, Operand, Phi, Site, Source, Type,
+    Value,
 };
+use crate::shader::{Effect, Role};
 use crate::{Features, Function, Licences, Mode, Words};
 use rustc_hash::FxHashMap;
 
-const DIRECTIVES: [&str; 7] =
-    ["format", "function", "input", "pass", "drop-guard", "rule", "origin"];
-
-/// Reads a file of well-formed functions, each followed by the lines that make it a [`Case`].
-pub fn parse_cases(text: &str) -> Result<Vec<Case>, Vec<Error>> {
-    let mut cursor = Cursor::new(text);
-    let (mut cases, mut errors) = (Vec::new(), Vec::new());
-    while !cursor.is_done() {
-        let (start, keyword) = (cursor.position, cursor.peek().text);
-        if let Err(found) = directive(&mut cursor, &mut cases) {
-            errors.extend(found);
-            if keyword == "format" {
-                break;
-            }
-            // What follows a bad function cannot be checked against it.
-            let resumes = if keyword == "function" { &DIRECTIVES[..2] } else { &DIRECTIVES };
-            cursor.recover(start, |cursor| resumes.contains(&cursor.peek().text));
-        }
-    }
-    if errors.is_empty() { Ok(cases) } else { Err(errors) }
-}
-
-/// Reads one input for a function, as written after `input`.
-pub fn parse_input(text: &str, function: &Function) -> Result<Vec<u64>, Error> {
-    let mut cursor = Cursor::new(text);
-    let input = input(&mut cursor, function)?;
-    if cursor.is_done() { Ok(input) } else { Err(cursor.expected("no more values")) }
-}
-
-impl From<Error> for Vec<Error> {
-    fn from(error: Error) -> Vec<Error> {
-        vec![error]
-    }
-}
-
-fn directive(cursor: &mut Cursor, cases: &mut Vec<Case>) -> Result<(), Vec<Error>> {
-    let keyword = cursor.word("`function`")?;
-    match (keyword.text, cases.last_mut()) {
-        ("format", _) => {
-            let version = cursor.word("a format version")?;
-            if !version.text.parse().is_ok_and(|version: u32| (1..=FORMAT).contains(&version)) {
-                let message = format!(
-                    "this file has format {}; this foldproof reads up to {FORMAT}",
-                    version.text
-                );
-                return Err(version.error(message).into());
-            }
-        }
-        ("function", _) => cases.push(FunctionReader::read(cursor)?.into()),
-        ("input", Some(case)) => case.inputs.push(input(cursor, &case.function)?),
-        ("pass", Some(case)) => case.pass = Some(cursor.word("a pass's name")?.text.into()),
-        ("drop-guard", Some(case)) => {
-            case.dropped_guard = Some(cursor.word("a guard's name")?.text.into())
-        }
-        ("rule", Some(case)) => case.rules.push(RuleReader::default().rule(cursor)?),
-        ("origin", Some(case)) => case.origin = Some(cursor.name("text in quotes")?),
-        (word, _) if DIRECTIVES.contains(&word) => {
-            return Err(keyword.error(format!("`{word}` belongs after its function")).into());
-        }
-        (word, _) => {
-            let message =
-                format!("expected `function`, found `{word}`{}", suggest(word, DIRECTIVES));
-            return Err(keyword.error(message).into());
-        }
-    }
-    Ok(())
-}
-
-fn input(cursor: &mut Cursor, function: &Function) -> Result<Vec<u64>, Error> {
-    let count = function.input_layout().count();
-    let values = function.input_layout().map(|(_, bits)| {
-        let literal = Literal::parse(cursor.peek().text);
-        let literal = literal.ok_or_else(|| cursor.expected(&format!("{count} numbers in all")))?;
-        let value = fit(literal, bits, &cursor.advance());
-        cursor.eat(",");
-        value
-    });
-    let values = values.collect::<Result<_, _>>()?;
-    match Literal::parse(cursor.peek().text) {
-        Some(_) => Err(cursor.expected(&format!("only {count} numbers"))),
-        None => Ok(values),
-    }
-}
-
-fn fit(literal: Literal, bits: u8, token: &Token) -> Result<u64, Error> {
+pub(super) fn fit(literal: Literal, bits: u8, token: &Token) -> Result<u64, Error> {
     literal
         .fitted(bits)
         .ok_or_else(|| token.error(format!("`{}` is not a value of size {bits}", token.text)))
 }
 
 /// An operand before its size is known.
-enum Written<'t> {
+pub(super) enum Written<'t> {
     Sized(Operand),
     Number(Literal, Token<'t>),
 }
 
 impl Written<'_> {
-    fn at_size(self, bits: Option<u8>) -> Result<Operand, Error> {
+    pub fn at_size(self, bits: Option<u8>) -> Result<Operand, Error> {
         match (self, bits) {
             (Written::Sized(operand), _) => Ok(operand),
             (Written::Number(literal, token), Some(bits)) => {
@@ -124,46 +41,71 @@ impl Written<'_> {
     }
 }
 
-struct FunctionReader<'c, 't> {
-    cursor: &'c mut Cursor<'t>,
-    function: Function,
+pub(super) struct FunctionReader<'c, 't> {
+    pub cursor: &'c mut Cursor<'t>,
+    pub function: Function,
+    pub variables: Declared<'t>,
+    pub spans: FxHashMap<Site, Span>,
     values: FxHashMap<&'t str, Value>,
     blocks: FxHashMap<&'t str, BlockId>,
-    spans: FxHashMap<Site, Span>,
 }
 
 fn starts_label(cursor: &Cursor) -> bool {
     let word = cursor.peek();
     word.is_word()
         && cursor.ahead(1).text == ":"
-        && !word.text.starts_with('%')
+        && !word.text.starts_with(['%', '$'])
         && Literal::parse(word.text).is_none()
 }
 
 fn ends_function(cursor: &Cursor) -> bool {
-    cursor.is_done() || (cursor.peek().text == "function" && !starts_label(cursor))
+    let starts_entry = cursor.peek().text == "function" && !starts_label(cursor);
+    cursor.is_done() || starts_entry || starts_callee(cursor).is_some()
+}
+
+fn starts_statement(cursor: &Cursor) -> bool {
+    ["store", "call"].contains(&cursor.peek().text) && !starts_label(cursor)
 }
 
 impl<'c, 't> FunctionReader<'c, 't> {
-    fn read(cursor: &'c mut Cursor<'t>) -> Result<Function, Vec<Error>> {
-        let function = Function::new(cursor.name("the function's name")?, Mode::default());
-        let (values, blocks, spans) = Default::default();
-        let mut reader = FunctionReader { cursor, function, values, blocks, spans };
+    /// Reads a function from its name on, without checking it.
+    pub fn read(
+        cursor: &'c mut Cursor<'t>,
+        role: Role,
+        mode: Mode,
+        variables: Declared<'t>,
+    ) -> Result<Self, Vec<Error>> {
+        let first = cursor.peek().clone();
+        let function =
+            Function { role, ..Function::new(cursor.name("the function's name")?, mode) };
+        let (values, blocks) = Default::default();
+        let spans = [(Site::Header, first.span)].into_iter().collect();
+        let mut reader = FunctionReader { cursor, function, variables, spans, values, blocks };
         reader.header()?;
+        while shaders::storage(reader.cursor).is_some() {
+            reader.variable()?;
+        }
         reader.declare_body()?;
         reader.body()?;
-        let problems = reader.function.problems().into_iter();
-        let errors: Vec<_> =
-            problems.map(|p| Error::new(&reader.spans[&p.site], p.message)).collect();
-        if errors.is_empty() { Ok(reader.function) } else { Err(errors) }
+        Ok(reader)
     }
 
     fn header(&mut self) -> Result<(), Error> {
+        let is_entry = self.function.role == Role::Entry;
         self.cursor.expect("(")?;
         while !self.cursor.eat(")") {
-            let parameter = self.declare_value()?;
-            self.function.parameters.push(parameter);
+            if is_entry {
+                let (precision, parameter) =
+                    (shaders::precision(self.cursor), self.declare_value()?);
+                self.function.values[parameter.index()].precision = precision;
+                self.function.parameters.push(parameter);
+            } else {
+                self.variable()?;
+            }
             self.cursor.eat(",");
+        }
+        if !is_entry {
+            return self.cursor.expect("{");
         }
         while !self.cursor.eat("{") {
             let word = self.cursor.word("a mode or `{`")?;
@@ -182,26 +124,20 @@ impl<'c, 't> FunctionReader<'c, 't> {
 
     fn declare_value(&mut self) -> Result<Value, Error> {
         let word = self.cursor.peek().clone();
-        let name =
-            word.text.strip_prefix('%').filter(|name| !name.is_empty() && !name.contains('.'));
+        let name = word
+            .text
+            .strip_prefix('%')
+            .filter(|name| !name.is_empty() && !name.contains(['.', ']']));
         let name =
             name.ok_or_else(|| self.cursor.expected("a value and its size, as in `%a:32`"))?;
         self.cursor.advance();
         self.cursor.expect(":")?;
-        let text = self.cursor.peek().text;
-        let (bits, components) = text.split_once('x').unwrap_or((text, "1"));
-        let ty = match (bits.parse(), components.parse()) {
-            (Ok(bits), Ok(components @ 1..=MAX_COMPONENTS)) if Sizes::ALL.contains(bits) => {
-                Type { bits, components }
-            }
-            _ => {
-                return Err(self
-                    .cursor
-                    .expected(&format!("a size of {}, or a vector such as `32x4`", Sizes::ALL)));
-            }
-        };
+        let (kind, ty) = shaders::parse_type(self.cursor.peek().text).ok_or_else(|| {
+            self.cursor
+                .expected(&format!("a size of {}, or a type such as `32x4` or `f32`", Sizes::ALL))
+        })?;
         self.cursor.advance();
-        let value = self.function.declare(ty);
+        let value = self.function.declare_as(ty, kind);
         self.function.values[value.index()].name = Some(name.into());
         self.spans.insert(Site::Definition(value), self.cursor.span_since(&word));
         match self.values.insert(name, value) {
@@ -247,9 +183,9 @@ impl<'c, 't> FunctionReader<'c, 't> {
                 }
                 self.cursor.position += 2;
             }
-            while self.cursor.peek().text.starts_with('%') {
+            while self.cursor.peek().text.starts_with('%') || starts_statement(self.cursor) {
                 let start = self.cursor.position;
-                if let Err(error) = self.definition(block) {
+                if let Err(error) = self.line(block) {
                     errors.push(error);
                     self.cursor.recover(start, |_| true);
                 }
@@ -269,7 +205,20 @@ impl<'c, 't> FunctionReader<'c, 't> {
         if errors.is_empty() { Ok(self.cursor.expect("}")?) } else { Err(errors) }
     }
 
-    fn definition(&mut self, block: BlockId) -> Result<(), Error> {
+    fn line(&mut self, block: BlockId) -> Result<(), Error> {
+        let first = self.cursor.peek().clone();
+        let result = if starts_statement(self.cursor) {
+            let (effect, result) = (self.statement()?, self.function.declare(Type::NOTHING));
+            self.function.blocks[block].instructions.push(Instruction::with_effect(result, effect));
+            result
+        } else {
+            self.definition(block)?
+        };
+        self.spans.insert(Site::Definition(result), self.cursor.span_since(&first));
+        Ok(())
+    }
+
+    fn definition(&mut self, block: BlockId) -> Result<Value, Error> {
         let first = self.cursor.advance();
         if !self.cursor.eat(":") {
             return Err(
@@ -288,11 +237,13 @@ impl<'c, 't> FunctionReader<'c, 't> {
             }
             self.function.blocks[block].phis.push(Phi { result, incoming });
         } else {
-            let instruction = self.instruction(result)?;
+            let instruction = match self.cursor.eat("load") {
+                true => Instruction::with_effect(result, Effect::Load(self.place()?)),
+                false => self.instruction(result)?,
+            };
             self.function.blocks[block].instructions.push(instruction);
         }
-        self.spans.insert(Site::Definition(result), self.cursor.span_since(&first));
-        Ok(())
+        Ok(result)
     }
 
     fn instruction(&mut self, result: Value) -> Result<Instruction, Error> {
@@ -343,7 +294,7 @@ impl<'c, 't> FunctionReader<'c, 't> {
     fn continues_instruction(&self) -> bool {
         let next = self.cursor.peek();
         let starts_more = next.text.starts_with('%')
-            || ["jump", "branch", "return"].contains(&next.text)
+            || ["jump", "branch", "return", "store", "call"].contains(&next.text)
             || starts_label(self.cursor);
         next.is_word() && !next.starts_line && !starts_more
     }
@@ -371,7 +322,10 @@ impl<'c, 't> FunctionReader<'c, 't> {
         }
     }
 
-    fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+    pub fn list<T>(
+        &mut self,
+        item: impl Fn(&mut Self) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
         let mut items = vec![item(self)?];
         while self.cursor.eat(",") {
             items.push(item(self)?);
@@ -399,7 +353,7 @@ impl<'c, 't> FunctionReader<'c, 't> {
         })
     }
 
-    fn operand(&mut self) -> Result<Written<'t>, Error> {
+    pub fn operand(&mut self) -> Result<Written<'t>, Error> {
         let word = self.cursor.peek().clone();
         if let Some(literal) = Literal::parse(word.text) {
             self.cursor.advance();
@@ -416,12 +370,17 @@ impl<'c, 't> FunctionReader<'c, 't> {
             .strip_prefix('%')
             .ok_or_else(|| self.cursor.expected("a `%value` or a number"))?;
         self.cursor.advance();
-        Ok(Written::Sized(match name.split_once('.') {
-            None => Operand::Value(self.value(name, &word)?),
-            Some((name, letters)) => match parse_swizzle(letters).as_deref() {
-                Some(&[component]) => Operand::Component(self.value(name, &word)?, component),
-                _ => return Err(word.error("a component is one letter, of `xyzw` or `a` to `p`")),
-            },
-        }))
+        self.named_operand(name, &word).map(Written::Sized)
+    }
+
+    /// What follows a `%`.
+    pub fn named_operand(&self, name: &str, at: &Token) -> Result<Operand, Error> {
+        let Some((name, letters)) = name.split_once('.') else {
+            return self.value(name, at).map(Operand::Value);
+        };
+        match parse_swizzle(letters).as_deref() {
+            Some(&[component]) => Ok(Operand::Component(self.value(name, at)?, component)),
+            _ => Err(at.error("a component is one letter, of `xyzw` or `a` to `p`")),
+        }
     }
 }

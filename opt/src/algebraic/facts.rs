@@ -61,7 +61,9 @@ pub fn analyse(function: &Function) -> Vec<Facts> {
             (phi.result, incoming.reduce(Facts::either).unwrap_or(UNKNOWN))
         });
         merged.collect::<Vec<_>>().into_iter().for_each(|(phi, facts)| values[phi.index()] = facts);
-        for instruction in &block.instructions {
+        for instruction in
+            block.instructions.iter().filter(|instruction| instruction.effect.is_none())
+        {
             values[instruction.result.index()] = transfer(instruction, function, &values);
         }
     }

@@ -78,7 +78,7 @@ fn fold_all(function: &mut Function, ledger: &mut Ledger) -> bool {
     }
 
     let mut replacements: FxHashMap<Value, Instruction> = FxHashMap::default();
-    for producer in before.instructions() {
+    for producer in before.instructions().filter(|producer| producer.effect.is_none()) {
         let users = &users[producer.result.index()];
         let mut involved = users.iter().chain([&producer]);
         if users.is_empty() || involved.any(|other| replacements.contains_key(&other.result)) {

@@ -1,18 +1,28 @@
 //! Shrinks a case while a predicate holds. Every candidate is well-formed, and the result is the
 //! same on every run.
 
+mod shader;
+
 use foldproof_interp::Interpreter;
 use foldproof_ir::case::Case;
 use foldproof_ir::program::{Exit, Flow, Instruction, Operand, Value};
+use foldproof_ir::shader::{Argument, Precision};
 use foldproof_ir::{Controls, Function, special};
 use foldproof_opt::cleanup;
+use itertools::Itertools;
 
 /// `is_interesting` must hold for the case as given.
 pub fn reduce(case: &Case, is_interesting: &mut dyn FnMut(&Case) -> bool) -> Case {
     let mut reducer =
         Reducer { best: case.clone(), is_interesting, interpreter: Interpreter::default() };
-    while reducer.control_flow() | reducer.outputs() | reducer.instructions() {}
+    while reducer.control_flow()
+        | reducer.outputs()
+        | reducer.statements()
+        | reducer.instructions()
+        | reducer.variables()
+    {}
     reducer.settings();
+    reducer.declarations();
     reducer.inputs();
     let renumbered = Case { function: reducer.best.function.renumbered(), ..reducer.best.clone() };
     if (reducer.is_interesting)(&renumbered) { renumbered } else { reducer.best }
@@ -26,16 +36,33 @@ struct Reducer<'r> {
 
 /// What structural steps must lower, so that they come to an end.
 fn cost(function: &Function) -> impl Ord + use<> {
-    let edges: usize = function.blocks.iter().map(|block| block.exit.targets().len()).sum();
-    (edges, function.size(), function.operands().count(), function.input_layout().count())
+    let sum = |count: fn(&Function) -> usize| {
+        function.bodies().map(|body| count(body.function)).sum::<usize>()
+    };
+    let edges =
+        sum(|function| function.blocks.iter().map(|block| block.exit.targets().len()).sum());
+    let (calls, operands) =
+        (sum(|function| function.called().count()), sum(|function| function.operands().count()));
+    (
+        calls,
+        edges,
+        sum(Function::size),
+        operands,
+        shader::bulk(function),
+        function.input_layout().count(),
+    )
 }
 
 impl Reducer<'_> {
     fn attempt(&mut self, change: impl FnOnce(&mut Case)) -> bool {
         let mut candidate = self.best.clone();
         change(&mut candidate);
+        let Function { mode, features, .. } = candidate.function;
+        candidate.function.set_environment(mode, features);
+        let is_new =
+            candidate.function != self.best.function || candidate.inputs != self.best.inputs;
         let is_better =
-            candidate.function.problems().is_empty() && (self.is_interesting)(&candidate);
+            is_new && candidate.function.problems().is_empty() && (self.is_interesting)(&candidate);
         if is_better {
             self.best = candidate;
         }
@@ -45,29 +72,56 @@ impl Reducer<'_> {
     fn restructure(&mut self, change: impl FnOnce(&mut Case)) -> bool {
         let mut candidate = self.best.clone();
         change(&mut candidate);
-        simplify_flow(&mut candidate.function);
+        let bodies = 0..=candidate.function.callees.len();
+        bodies.clone().for_each(|body| simplify_flow(candidate.function.body_mut(body)));
         if !candidate.function.problems().is_empty() {
             return false;
         }
-        cleanup::remove_dead_code(&mut candidate.function);
+        for body in bodies {
+            cleanup::remove_dead_code(candidate.function.body_mut(body));
+        }
+        candidate.function.remove_uncalled(|_| true);
+        shader::remove_unused_variables(&mut candidate.function);
         drop_unused_parameters(&mut candidate);
         cost(&candidate.function) < cost(&self.best.function)
             && self.attempt(|case| *case = candidate)
     }
 
-    fn control_flow(&mut self) -> bool {
-        let mut progress = false;
-        for block in (0..self.best.function.blocks.len()).rev() {
-            let Some(&Exit::Branch(_, targets)) =
-                self.best.function.blocks.get(block).map(|block| &block.exit)
-            else {
-                continue;
-            };
-            progress |= targets.into_iter().any(|target| {
-                self.restructure(|case| case.function.blocks[block].exit = Exit::Jump(target))
-            });
+    /// Takes a step in each function that is left, and says whether any helped.
+    fn in_each_body(&mut self, step: fn(&mut Self, usize) -> bool) -> bool {
+        let mut progress = step(self, 0);
+        for body in (1..=self.best.function.callees.len()).rev() {
+            progress |= body <= self.best.function.callees.len() && step(self, body);
         }
         progress
+    }
+
+    /// `None` once a step has removed the function.
+    fn function(&self, body: usize) -> Option<&Function> {
+        self.best.function.bodies().nth(body).map(|body| body.function)
+    }
+
+    fn control_flow(&mut self) -> bool {
+        self.in_each_body(|reducer, body| {
+            let mut progress = false;
+            for block in
+                (0..reducer.function(body).map_or(0, |function| function.blocks.len())).rev()
+            {
+                let exit = reducer
+                    .function(body)
+                    .and_then(|function| function.blocks.get(block))
+                    .map(|block| &block.exit);
+                let Some(&Exit::Branch(_, targets)) = exit else {
+                    continue;
+                };
+                progress |= targets.into_iter().any(|target| {
+                    reducer.restructure(|case| {
+                        case.function.body_mut(body).blocks[block].exit = Exit::Jump(target)
+                    })
+                });
+            }
+            progress
+        })
     }
 
     /// Returns one value alone: the earliest that still shows the fault.
@@ -75,10 +129,14 @@ impl Reducer<'_> {
         let blocks = self.best.function.blocks.iter().enumerate();
         let values: Vec<_> = blocks
             .flat_map(|(id, block)| block.definitions().map(move |value| (id, value)))
+            .filter(|&(_, value)| self.best.function.ty(value).components > 0)
             .collect();
         let returns_early = values.into_iter().any(|(block, value)| {
             self.restructure(|case| {
-                case.function.blocks[block].exit = Exit::Return(vec![Operand::Value(value)])
+                let block = &mut case.function.blocks[block];
+                let position = block.instructions.iter().position(|last| last.result == value);
+                block.instructions.truncate(position.map_or(0, |position| position + 1));
+                block.exit = Exit::Return(vec![Operand::Value(value)]);
             })
         });
         let mut progress = returns_early;
@@ -94,63 +152,77 @@ impl Reducer<'_> {
         progress
     }
 
-    /// Replaces a value by one of its operands, or by a parameter or constant that it was seen to
-    /// equal.
     fn instructions(&mut self) -> bool {
-        let mut progress = false;
-        let values: Vec<_> =
-            self.best.function.blocks.iter().flat_map(|block| block.definitions()).collect();
-        for value in values.into_iter().rev() {
-            let function = &self.best.function;
-            if !function
-                .blocks
-                .iter()
-                .any(|block| block.definitions().any(|defined| defined == value))
-            {
-                continue;
-            }
-            let ty = function.ty(value);
-            let instruction =
-                function.instructions().find(|instruction| instruction.result == value);
-            let mut substitutes =
-                instruction.map_or(Vec::new(), |instruction| instruction.operands.to_vec());
-            substitutes.retain(|&operand| function.operand_type(operand) == ty);
+        self.in_each_body(|reducer, body| {
+            let blocks = reducer.function(body).into_iter().flat_map(|function| &function.blocks);
+            let values: Vec<_> = blocks.flat_map(|block| block.definitions()).collect();
+            values.into_iter().rev().filter(|&value| reducer.bypass(body, value)).count() > 0
+        })
+    }
 
-            let seen = self.observed(value);
-            let is_scalar = ty.components == 1;
-            substitutes.extend(
-                seen.iter()
-                    .filter(|_| is_scalar)
-                    .map(|seen| Operand::Constant { value: seen[0], bits: ty.bits }),
-            );
-            let as_parameter = seen.iter().any(|seen| {
+    /// Replaces a value by a parameter or constant that it was seen to equal, or by one of its
+    /// operands, or by a value that is stored somewhere.
+    fn bypass(&mut self, body: usize, value: Value) -> bool {
+        let is_left = |function: &&Function| {
+            function.blocks.iter().any(|block| block.definitions().contains(&value))
+        };
+        let Some(function) = self
+            .function(body)
+            .filter(is_left)
+            .filter(|function| function.ty(value).components > 0)
+        else {
+            return false;
+        };
+        let (ty, kind) = (function.ty(value), function.values[value.index()].kind);
+        let instruction = function.instructions().find(|instruction| instruction.result == value);
+        let is_load = instruction.is_some_and(|instruction| instruction.effect.is_some());
+        let stored = function
+            .effects()
+            .flat_map(|effect| effect.parts().1)
+            .filter_map(Argument::value)
+            .filter(|_| is_load);
+        let mut substitutes: Vec<_> = instruction
+            .into_iter()
+            .flat_map(|instruction| instruction.operands.iter().copied())
+            .chain(stored)
+            .collect();
+        substitutes.retain(|&operand| function.operand_type(operand) == ty);
+
+        let seen = self.observed(body, value);
+        let constants = seen.iter().map(|seen| Operand::Constant { value: seen[0], bits: ty.bits });
+        substitutes.extend(constants.filter(|_| ty.components == 1));
+        let precisions = &Precision::ALL[..if kind.is_some() { 2 } else { 1 }];
+        let as_parameter = seen.iter().cartesian_product(precisions).filter(|_| body == 0).any(
+            |(seen, &precision)| {
                 self.restructure(|case| {
-                    let parameter = case.function.declare(ty);
+                    let parameter = case.function.declare_as(ty, kind);
+                    case.function.values[parameter.index()].precision = precision;
                     case.function.parameters.push(parameter);
                     case.inputs.iter_mut().for_each(|input| input.extend(seen));
                     replace(&mut case.function, value, Operand::Value(parameter));
                 })
-            });
-            progress |= as_parameter
-                || substitutes.into_iter().any(|operand| {
-                    self.restructure(|case| replace(&mut case.function, value, operand))
-                });
-        }
-        progress
+            },
+        );
+        as_parameter
+            || substitutes.into_iter().any(|operand| {
+                self.restructure(|case| replace(case.function.body_mut(body), value, operand))
+            })
     }
 
-    /// The last and first values that something takes on the first input.
-    fn observed(&mut self, value: Value) -> Vec<Vec<u64>> {
-        let Some(input) = self.best.inputs.first() else {
-            return Vec::new();
-        };
-        let (trace, _) = self.interpreter.trace(&self.best.function, input);
-        let mut steps = trace.steps.iter().filter(|step| step.0 == value);
+    /// The last and first values that something takes on the first input; zeros if it takes none.
+    fn observed(&mut self, body: usize, value: Value) -> Vec<Vec<u64>> {
+        let traces = self
+            .best
+            .inputs
+            .first()
+            .map(|input| self.interpreter.trace(&self.best.function, input).0.steps);
+        let mut steps =
+            traces.iter().flatten().filter(|step| (step.body, step.value) == (body, value));
         let ends = [steps.next_back(), steps.next()].into_iter().flatten();
-        ends.map(|(_, components)| {
-            components.iter().map(|datum| datum.value.unwrap_or(0)).collect()
-        })
-        .collect()
+        let seen =
+            ends.map(|step| step.components.iter().map(|datum| datum.value.unwrap_or(0)).collect());
+        let zeros = vec![0; self.best.function.body(body).function.ty(value).components.into()];
+        seen.pad_using(1, |_| zeros.clone()).collect()
     }
 
     fn settings(&mut self) {

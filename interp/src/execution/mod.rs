@@ -1,0 +1,266 @@
+//! One run. Each lane follows its own path: a block runs for all the lanes that wait at it.
+
+mod effects;
+
+use crate::instruction::Operation;
+use crate::lanes::{LANES, Lanes, Mask, lanes_of};
+use crate::program::{Event, Guide, Interpreter, Run};
+use foldproof_ir::Function;
+use foldproof_ir::program::{BlockId, Exit, Flow, Instruction, Operand, Value};
+use foldproof_ir::shader::{Body, Context, Narrowed, Witness};
+
+pub struct Execution<'e, 'g> {
+    interpreter: &'e mut Interpreter,
+    entry: &'e Function,
+    witness: &'e Witness,
+    guide: Option<Guide<'g>>,
+    /// The first cell of each global.
+    globals: Vec<usize>,
+    trips: [u32; LANES],
+    all: Mask,
+    run: Run,
+}
+
+/// One call of a function.
+struct Frame<'e> {
+    body: Body<'e>,
+    context: Context,
+    flow: Flow,
+    /// The first cell of each value, and of each variable.
+    values: Vec<usize>,
+    variables: Vec<usize>,
+    /// The first cell that a callee may use.
+    end: usize,
+    /// The lanes that wait at each block, by the block's position in the flow's order.
+    waiting: Vec<Mask>,
+    /// No lane waits before this position.
+    next: usize,
+}
+
+/// Gives out cells, from `next` on.
+fn allot(next: &mut usize, count: usize) -> usize {
+    std::mem::replace(next, *next + count)
+}
+
+impl<'e, 'g> Execution<'e, 'g> {
+    pub fn new(
+        interpreter: &'e mut Interpreter,
+        entry: &'e Function,
+        witness: &'e Witness,
+        all: Mask,
+        guide: Option<Guide<'g>>,
+    ) -> Self {
+        let (globals, run) = Default::default();
+        Execution { interpreter, entry, witness, guide, globals, trips: [0; LANES], all, run }
+    }
+
+    pub fn finish(mut self, inputs: &[Lanes]) -> Run {
+        let mut start = 0;
+        self.globals = self
+            .entry
+            .globals
+            .iter()
+            .map(|global| allot(&mut start, global.shape.scalars()))
+            .collect();
+        let mut frame = self.frame(self.entry.body(0), Context::default(), start);
+        self.interpreter.cells[start..][..inputs.len()].copy_from_slice(inputs);
+        self.run_blocks(&mut frame, self.all);
+        self.run
+    }
+
+    /// Makes room for a function from cell `end` on, and gives its variables their first values.
+    fn frame(&mut self, body: Body<'e>, context: Context, mut end: usize) -> Frame<'e> {
+        let (function, mut values) = (body.function, vec![0; body.function.values.len()]);
+        let defined = function.blocks.iter().flat_map(|block| block.definitions());
+        for value in function.parameters.iter().copied().chain(defined) {
+            values[value.index()] = allot(&mut end, function.ty(value).components.into());
+        }
+        let variables =
+            function.variables.iter().map(|own| allot(&mut end, own.shape.scalars())).collect();
+        if self.interpreter.cells.len() < end {
+            self.interpreter.cells.resize(end, Lanes::default());
+        }
+        let flow = Flow::of(function);
+        let frame = Frame {
+            body,
+            context,
+            waiting: vec![0; flow.order.len()],
+            flow,
+            values,
+            variables,
+            end,
+            next: 0,
+        };
+        body.declared().for_each(|variable| self.initialise(&frame, variable));
+        frame
+    }
+
+    fn run_blocks(&mut self, frame: &mut Frame<'e>, active: Mask) {
+        frame.waiting[0] = active;
+        while let Some(waiting) = frame.waiting.get_mut(frame.next) {
+            let (block, mut active) = (frame.flow.order[frame.next], std::mem::take(waiting));
+            frame.next += 1;
+            for instruction in &frame.body.function.blocks[block].instructions {
+                match &instruction.effect {
+                    _ if active == 0 => break,
+                    Some(effect) => {
+                        active = self.perform(frame, instruction.result, effect, active)
+                    }
+                    None => self.execute(frame, instruction, active),
+                }
+            }
+            if active != 0 {
+                self.leave(frame, block, active);
+            }
+        }
+    }
+
+    fn read(&self, frame: &Frame, operand: Operand, component: usize) -> Lanes {
+        let stored = |value: Value, component| {
+            self.interpreter.cells[frame.values[value.index()] + component]
+        };
+        match frame.body.function.component(operand, component) {
+            Operand::Value(value) => stored(value, 0),
+            Operand::Component(value, component) => stored(value, component.into()),
+            Operand::Constant { value, .. } => Lanes::splat(value),
+        }
+    }
+
+    fn write(&mut self, frame: &Frame, event: Event) {
+        let (cell, lanes) =
+            (frame.values[event.value.index()] + event.component, event.active | !self.all);
+        if let Some(guide) = &mut self.guide {
+            guide(Event { result: event.result, ..event });
+        }
+        self.interpreter.cells[cell].adopt(event.result, lanes);
+    }
+
+    fn is_narrowed(&self, frame: &Frame, narrowed: Narrowed) -> bool {
+        !self.witness.is_empty() && self.witness.contains(&frame.context.choice(narrowed))
+    }
+
+    /// The lanes that can go on, after a value has been used to pick a path or an element.
+    fn steer(&mut self, value: &Lanes, active: Mask) -> Mask {
+        self.run.undefined |= active & value.undefined & !value.opaque;
+        self.run.opaque |= active & value.opaque;
+        active & !(value.undefined | value.opaque)
+    }
+
+    fn execute(&mut self, frame: &Frame, instruction: &Instruction, active: Mask) {
+        let (function, opcode, value) =
+            (frame.body.function, instruction.opcode, instruction.result);
+        let half = self
+            .is_narrowed(frame, Narrowed::Operation(value))
+            .then(|| function.half(instruction))
+            .flatten();
+        let (width, mut scratch) =
+            (opcode.output.width(), std::mem::take(&mut self.interpreter.results));
+        for round in 0..opcode.rounds(function.ty(value).components) {
+            let operands = opcode
+                .reads(round)
+                .map(|(operand, index)| self.read(frame, instruction.operands[operand], index));
+            let mut operands: smallvec::SmallVec<[Lanes; 3]> = operands.collect();
+            let (evaluator, is_guided) = (&mut self.interpreter.evaluator, self.guide.is_some());
+            scratch.clear();
+            match &half {
+                Some(half) => evaluator.execute_half(
+                    Operation::of(instruction, function),
+                    half,
+                    &mut operands,
+                    &mut scratch,
+                ),
+                None => evaluator.execute(
+                    (function, instruction),
+                    round,
+                    &mut operands,
+                    is_guided,
+                    &mut scratch,
+                ),
+            }
+            let (strict, others) = scratch.split_at_mut(width);
+            for (index, result) in strict.iter_mut().enumerate() {
+                let alternatives: Vec<_> =
+                    others.iter().skip(index).step_by(width).copied().collect();
+                let plain = frame.event((value, round + index), active, result);
+                self.write(
+                    frame,
+                    Event { operands: &operands, alternatives: &alternatives, ..plain },
+                );
+            }
+        }
+        self.interpreter.results = scratch;
+    }
+
+    fn leave(&mut self, frame: &mut Frame, block: BlockId, active: Mask) {
+        let function = frame.body.function;
+        match &function.blocks[block].exit {
+            &Exit::Jump(target) => self.enter(frame, block, target, active),
+            &Exit::Branch(condition, [then, otherwise]) => {
+                let condition = self.read(frame, condition, 0);
+                let (active, taken) =
+                    (self.steer(&condition, active), condition.differs_from(&[0; LANES]));
+                self.enter(frame, block, then, active & taken);
+                self.enter(frame, block, otherwise, active & !taken);
+            }
+            Exit::Return(_) if frame.body.index > 0 => {}
+            Exit::Return(results) => {
+                let components = results.iter().flat_map(|&result| {
+                    let ty = function.operand_type(result);
+                    (0..ty.components.into()).map(move |component| (result, component, ty.bits))
+                });
+                let outputs = components
+                    .map(|(result, component, bits)| (self.read(frame, result, component), bits));
+                let mut outputs: Vec<_> = outputs.collect();
+                for (output, earlier) in outputs.iter_mut().zip(&self.run.outputs) {
+                    output.0.adopt(&earlier.0, self.run.returned);
+                }
+                self.run.outputs = outputs;
+                self.run.returned |= active;
+            }
+        }
+    }
+
+    fn enter(&mut self, frame: &mut Frame, from: BlockId, target: BlockId, mut active: Mask) {
+        let position =
+            frame.flow.position[target].expect("a reachable block's targets are reachable");
+        if Some(position) <= frame.flow.position[from] {
+            for lane in lanes_of(active) {
+                self.trips[lane] += 1;
+                self.run.exhausted |=
+                    Mask::from(self.trips[lane] > self.interpreter.iterations) << lane;
+            }
+            active &= !self.run.exhausted;
+        }
+        if active == 0 {
+            return;
+        }
+        // Phis read their operands all at once, before any of them is written.
+        let (function, mut copies) = (frame.body.function, Vec::new());
+        for phi in &function.blocks[target].phis {
+            for &(_, operand) in phi.incoming.iter().filter(|(block, _)| *block == from) {
+                let components = 0..function.ty(phi.result).components.into();
+                copies.extend(
+                    components.map(|index| ((phi.result, index), self.read(frame, operand, index))),
+                );
+            }
+        }
+        for (component, mut result) in copies {
+            self.write(frame, frame.event(component, active, &mut result));
+        }
+        frame.waiting[position] |= active;
+        frame.next = frame.next.min(position);
+    }
+}
+
+impl Frame<'_> {
+    /// For a result that leaves no choice.
+    fn event<'r>(
+        &self,
+        (value, component): (Value, usize),
+        active: Mask,
+        result: &'r mut Lanes,
+    ) -> Event<'r> {
+        let (body, operands, alternatives) = (self.body.index, &[], &[]);
+        Event { body, stored: None, value, component, active, operands, result, alternatives }
+    }
+}

@@ -1,0 +1,136 @@
+//! `.ssa` files: functions, and the lines that make each a case.
+
+use super::programs::{FunctionReader, fit};
+use super::rules::RuleReader;
+use super::shaders::Declared;
+use super::tokens::Cursor;
+use super::{Error, suggest};
+use crate::case::{Case, FORMAT};
+use crate::literal::Literal;
+use crate::shader::{Role, Var};
+use crate::{Function, Mode};
+
+const DIRECTIVES: [&str; 7] =
+    ["format", "function", "input", "pass", "drop-guard", "rule", "origin"];
+
+/// Reads a file of well-formed functions, each followed by the lines that make it a [`Case`].
+pub fn parse_cases(text: &str) -> Result<Vec<Case>, Vec<Error>> {
+    let mut cursor = Cursor::new(text);
+    let (mut cases, mut errors) = (Vec::new(), Vec::new());
+    while !cursor.is_done() {
+        let (start, keyword) = (cursor.position, cursor.peek().text);
+        if let Err(found) = directive(&mut cursor, &mut cases) {
+            errors.extend(found);
+            if keyword == "format" {
+                break;
+            }
+            // What follows a bad function cannot be checked against it.
+            let resumes = if keyword == "function" { &DIRECTIVES[..2] } else { &DIRECTIVES };
+            cursor.recover(start, |cursor| resumes.contains(&cursor.peek().text));
+        }
+    }
+    if errors.is_empty() { Ok(cases) } else { Err(errors) }
+}
+
+/// Reads one input for a function, as written after `input`.
+pub fn parse_input(text: &str, function: &Function) -> Result<Vec<u64>, Error> {
+    let mut cursor = Cursor::new(text);
+    let input = input(&mut cursor, function)?;
+    if cursor.is_done() { Ok(input) } else { Err(cursor.expected("no more values")) }
+}
+
+impl From<Error> for Vec<Error> {
+    fn from(error: Error) -> Vec<Error> {
+        vec![error]
+    }
+}
+
+fn directive(cursor: &mut Cursor, cases: &mut Vec<Case>) -> Result<(), Vec<Error>> {
+    let keyword = cursor.word("`function`")?;
+    match (keyword.text, cases.last_mut()) {
+        ("format", _) => {
+            let version = cursor.word("a format version")?;
+            if !version.text.parse().is_ok_and(|version: u32| (1..=FORMAT).contains(&version)) {
+                let message = format!(
+                    "this file has format {}; this foldproof reads up to {FORMAT}",
+                    version.text
+                );
+                return Err(version.error(message).into());
+            }
+        }
+        ("function", _) => cases.push(program(cursor)?.into()),
+        ("input", Some(case)) => case.inputs.push(input(cursor, &case.function)?),
+        ("pass", Some(case)) => case.pass = Some(cursor.word("a pass's name")?.text.into()),
+        ("drop-guard", Some(case)) => {
+            case.dropped_guard = Some(cursor.word("a guard's name")?.text.into())
+        }
+        ("rule", Some(case)) => case.rules.push(RuleReader::default().rule(cursor)?),
+        ("origin", Some(case)) => case.origin = Some(cursor.name("text in quotes")?),
+        (word, _) if DIRECTIVES.contains(&word) => {
+            return Err(keyword.error(format!("`{word}` belongs after its function")).into());
+        }
+        (word, _) => {
+            let message =
+                format!("expected `function`, found `{word}`{}", suggest(word, DIRECTIVES));
+            return Err(keyword.error(message).into());
+        }
+    }
+    Ok(())
+}
+
+fn input(cursor: &mut Cursor, function: &Function) -> Result<Vec<u64>, Error> {
+    let count = function.input_layout().count();
+    let values = function.input_layout().map(|(_, bits)| {
+        let literal = Literal::parse(cursor.peek().text);
+        let literal = literal.ok_or_else(|| cursor.expected(&format!("{count} numbers in all")))?;
+        let value = fit(literal, bits, &cursor.advance());
+        cursor.eat(",");
+        value
+    });
+    let values = values.collect::<Result<_, _>>()?;
+    match Literal::parse(cursor.peek().text) {
+        Some(_) => Err(cursor.expected(&format!("only {count} numbers"))),
+        None => Ok(values),
+    }
+}
+
+/// The role of the callee that starts here, if one does.
+pub(super) fn starts_callee(cursor: &Cursor) -> Option<Role> {
+    let role = Role::CALLEES.into_iter().find(|role| role.keyword() == cursor.peek().text);
+    role.filter(|_| cursor.ahead(2).text == "(")
+}
+
+/// An entry function and its callees.
+fn program(cursor: &mut Cursor) -> Result<Function, Vec<Error>> {
+    let FunctionReader { mut function, spans, variables: mut globals, .. } =
+        FunctionReader::read(cursor, Role::Entry, Mode::default(), Declared::default())?;
+    globals.retain(|_, (variable, _)| matches!(variable, Var::Global(_)));
+    let mut spans = vec![spans];
+    while let Some(role) = starts_callee(cursor) {
+        cursor.advance();
+        let callee = FunctionReader::read(cursor, role, function.mode, globals.clone())?;
+        function.callees.push(callee.function);
+        spans.push(callee.spans);
+    }
+    function.import_built_ins();
+    let errors = function.problems().into_iter().map(|problem| {
+        // An imported built-in has no text here, and can only be upset by what the file redefines.
+        let own = spans.get(problem.body).and_then(|spans| spans.get(&problem.site));
+        Error::new(own.unwrap_or(&spans[0][&crate::program::Site::Header]), problem.message)
+    });
+    let errors: Vec<_> = errors.collect();
+    if errors.is_empty() { Ok(function) } else { Err(errors) }
+}
+
+/// Reads callees that have no entry, without checking them.
+pub(crate) fn parse_library(text: &str) -> Result<Vec<Function>, Vec<Error>> {
+    let (mut cursor, mut functions) = (Cursor::new(text), Vec::new());
+    while !cursor.is_done() {
+        let role = starts_callee(&cursor).ok_or_else(|| cursor.expected("a built-in"))?;
+        cursor.advance();
+        functions.push(
+            FunctionReader::read(&mut cursor, role, Mode::default(), Declared::default())?.function,
+        );
+    }
+    Ok(functions)
+}

@@ -1,0 +1,251 @@
+//! The precision pass, after Mesa's GLSL compiler: what is declared mediump runs, and is stored, in
+//! 16 bits.
+//!
+//! [`trees`] and [`calls`] decide what to lower, this module inlines the built-ins that are lowered,
+//! and [`emit`] writes the result. The decisions are reported as a [`Witness`].
+
+mod calls;
+mod emit;
+mod guards;
+mod trees;
+
+use crate::inline::inline_calls;
+use crate::{Guard, Ledger, Liberties, Pass};
+use foldproof_interp::Evaluator;
+use foldproof_ir::program::{Block, Value};
+use foldproof_ir::shader::{
+    Body, Context, Narrowed, Precision, Role, Shape, Storage, Var, Witness,
+};
+use foldproof_ir::{Base, Features, Function};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
+
+#[derive(Default)]
+pub struct PrecisionLowering {
+    evaluator: Evaluator,
+    witness: Witness,
+}
+
+macro_rules! rewrites {
+    ($($case:ident $text:literal,)*) => {
+        #[derive(Clone, Copy, PartialEq)]
+        enum Rewrite { $($case),* }
+        const REWRITES: &[&str] = &[$(concat!(stringify!($case), " ", $text)),*];
+    };
+}
+
+rewrites! {
+    E1 "retype an operation",
+    E2 "narrow a read",
+    E3 "narrow a literal",
+    E4 "widen a root",
+    E5 "leave a bare read",
+    E6 "lower an index or argument",
+    E7 "lower a temporary",
+    B1 "image load",
+    B2 "user function",
+    B3 "size query",
+    B4 "sampling",
+    B5 "highp inputs",
+    B6 "highp both ways",
+    B7 "packing",
+    B8 "atomic",
+    B9 "small result",
+    B10 "first argument",
+    B11 "first two arguments",
+    B12 "other built-in",
+    V1 "retype a variable",
+    V2 "narrow a first value",
+    V3 "narrow a store",
+    V4 "copy between lowered variables",
+    V5 "split a converting copy",
+    V6 "read without a narrow",
+    V7 "widen a read",
+    V8 "widen a return",
+    V9 "pass through a temporary",
+    V10 "receive in a temporary",
+    V11 "leave a constant array",
+}
+
+impl Pass for PrecisionLowering {
+    fn rewrites(&self) -> Vec<String> {
+        REWRITES.iter().copied().map(String::from).collect()
+    }
+
+    fn guards(&self) -> &'static [&'static Guard] {
+        guards::ALL
+    }
+
+    fn liberties(&self) -> Liberties {
+        Liberties::NONE
+    }
+
+    fn witness(&self) -> Option<&Witness> {
+        Some(&self.witness)
+    }
+
+    fn sweep(&mut self, function: &mut Function, ledger: &mut Ledger) -> bool {
+        self.witness.clear();
+        let is_typed = function.values.iter().any(|value| value.kind.is_some());
+        let is_shader = is_typed || function.effects().next().is_some();
+        if !is_shader
+            || !ledger.allows(guards::ES_ONLY, !function.features.contains(Features::DESKTOP))
+        {
+            return false;
+        }
+        let source = &function.clone();
+        let mut planner = Planner { clones: FxHashMap::default(), ledger };
+        let plan = |body: Body| match body.function.role {
+            Role::Entry | Role::Subroutine => planner.plan(body),
+            Role::Builtin | Role::Intrinsic => {
+                Plan { function: body.function.clone(), ..Plan::default() }
+            }
+        };
+        let mut plans: Vec<_> = source.bodies().map(plan).collect();
+        for (body, plan) in plans.iter().enumerate() {
+            let in_body = |(calls, narrowed): &(Vec<Value>, _)| {
+                Context { body, calls: calls[..].into() }.choice(*narrowed)
+            };
+            self.witness.extend(plan.choices.iter().map(in_body));
+        }
+        for (body, clone) in planner.clones {
+            let is_edited = !clone.operations.is_empty();
+            if is_edited && !ledger.insists(guards::CLONE_BODY, true) {
+                plans[body] =
+                    Plan { variables: FxHashSet::default(), ..Rc::unwrap_or_clone(clone) };
+            }
+        }
+
+        let globals = plans[0]
+            .variables
+            .iter()
+            .copied()
+            .filter(|variable| matches!(variable, Var::Global(_)));
+        let globals: FxHashSet<_> = globals.collect();
+        let mut bodies = plans.iter().enumerate().map(|(index, plan)| {
+            let body = Body { entry: source, function: &plan.function, index };
+            emit::lower(body, plan, &globals, &mut self.evaluator, ledger)
+        });
+        let entry = bodies.next().expect("there is an entry");
+        *function = Function { callees: bodies.collect(), ..entry };
+        let changed = function != source;
+        if changed {
+            function.remove_uncalled(|role| role != Role::Subroutine);
+        }
+        changed
+    }
+
+    /// The witness speaks of the source, so there is only one sweep.
+    fn run(
+        &mut self,
+        function: &mut Function,
+        ledger: &mut Ledger,
+        inspect: &mut dyn FnMut(&Function) -> bool,
+    ) -> bool {
+        !self.sweep(function, ledger) || inspect(function)
+    }
+}
+
+/// What is to be lowered in one function.
+#[derive(Clone, Default)]
+struct Plan {
+    /// With the built-ins that are lowered inlined, but still at 32 bits.
+    function: Function,
+    /// Of that function.
+    operations: FxHashSet<Value>,
+    variables: FxHashSet<Var>,
+    /// The same, as the source knows them: each after the calls that lead to it.
+    choices: Vec<(Vec<Value>, Narrowed)>,
+}
+
+struct Planner<'p> {
+    /// The lowered form of each built-in that needs one, by its body's index.
+    clones: FxHashMap<usize, Rc<Plan>>,
+    ledger: &'p mut Ledger,
+}
+
+/// Whether the target has 16-bit numbers of a kind.
+fn is_enabled(base: Base, features: Features) -> bool {
+    !features.contains(if base == Base::Float { Features::NO_FLOAT16 } else { Features::NO_INT16 })
+}
+
+impl Planner<'_> {
+    fn plan(&mut self, body: Body) -> Plan {
+        let decided = trees::decide(body, self.ledger);
+        let is_reduced = |&id: &Var| match body.variable(id).storage {
+            Storage::Temporary => decided.temporaries.contains(&id),
+            Storage::Constant => true,
+            _ => body.variable(id).precision.is_reduced(),
+        };
+        let variables =
+            body.declared().filter(is_reduced).filter(|&id| self.is_retyped(body, id).is_some());
+        let (variables, operations): (FxHashSet<_>, _) = (variables.collect(), decided.operations);
+        let own = operations.iter().copied().map(Narrowed::Operation);
+        let own = own.chain(variables.iter().copied().map(Narrowed::Variable));
+        let choices = own.map(|narrowed| (Vec::new(), narrowed)).collect();
+        let mut plan = Plan { function: body.function.clone(), operations, variables, choices };
+        plan.operations.extend(decided.rounded_reads);
+
+        let clones = decided
+            .calls
+            .iter()
+            .filter_map(|call| Some((call.value, self.lowered(body.callee(call.callee), call)?)));
+        let clones: FxHashMap<_, _> = clones.collect();
+        for at in inline_calls(&mut plan.function, |call, _| Some(&clones.get(&call)?.function)) {
+            let clone = &clones[&at.call];
+            plan.operations.extend(clone.operations.iter().map(|&value| at.value(value)));
+            plan.variables.extend(clone.variables.iter().map(|&variable| at.variable(variable)));
+            let within =
+                |(calls, narrowed): &(Vec<_>, _)| ([&[at.call], &calls[..]].concat(), *narrowed);
+            plan.choices.extend(clone.choices.iter().map(within));
+        }
+        plan
+    }
+
+    /// The clone that a mediump call of a built-in is replaced by.
+    fn lowered(&mut self, callee: Body, call: &trees::Call) -> Option<Rc<Plan>> {
+        let is_intrinsic = callee.function.role == Role::Intrinsic;
+        self.ledger.require(guards::NO_INTRINSIC_INLINE, !is_intrinsic)?;
+        if !self.clones.contains_key(&callee.index) {
+            let mut clone = callee.function.clone();
+            if is_intrinsic {
+                clone.blocks = vec![Block::default()];
+            }
+            for variable in &mut clone.variables {
+                if variable.storage == Storage::Result
+                    || (call.lowers_parameters && variable.storage.is_formal())
+                {
+                    variable.precision = Precision::Mediump;
+                }
+            }
+            let plan = self.plan(Body { function: &clone, ..callee });
+            self.clones.insert(callee.index, Rc::new(plan));
+        }
+        self.clones.get(&callee.index).cloned()
+    }
+
+    /// For a variable that 16 bits are enough for.
+    fn is_retyped(&mut self, body: Body, id: Var) -> Option<()> {
+        let (variable, features) = (body.variable(id), body.entry.features);
+        let base = match variable.shape.innermost() {
+            Shape::Vector(base, ty) if ty.bits == 32 => *base,
+            Shape::Struct(_) => {
+                self.ledger.require(guards::NO_STRUCT, false).map(|()| Base::Float)?
+            }
+            _ => return None,
+        };
+        if !self.ledger.allows(guards::HAS_VARIABLE, variable.storage != Storage::Constant) {
+            self.ledger.fire(Rewrite::V11 as usize);
+            return None;
+        }
+        // Once a built-in is inlined, its parameters are locals.
+        let is_signature =
+            variable.storage.is_in_signature() && body.function.role == Role::Subroutine;
+        self.ledger
+            .require(guards::LOCAL_ONLY, !variable.storage.is_interface() && !is_signature)?;
+        self.ledger.require(guards::TYPE_ENABLED, is_enabled(base, features))?;
+        let keeps_constants = features.contains(Features::NO_CONSTANTS16);
+        self.ledger
+            .require(guards::CONSTANTS_OPTION, variable.initial.is_empty() || !keeps_constants)
+    }
+}

@@ -1,0 +1,209 @@
+//! Inlines every call and turns every variable into SSA values, so that the later passes see
+//! through them. Declared precisions are lost on the way.
+
+use crate::inline::{Cursor, inline_calls};
+use crate::{Ledger, Liberties, Pass, cleanup};
+use foldproof_ir::program::{BlockId, Flow, Instruction, Operand, Phi, Type, Value};
+use foldproof_ir::shader::{Argument, Body, Effect, Place, Var, Witness};
+use foldproof_ir::{Function, Opcode};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+pub struct Promotion {
+    nothing_narrowed: Witness,
+}
+
+impl Pass for Promotion {
+    fn rewrites(&self) -> Vec<String> {
+        ["inline a call", "promote a load"].map(String::from).into()
+    }
+
+    fn liberties(&self) -> Liberties {
+        Liberties::NONE
+    }
+
+    fn witness(&self) -> Option<&Witness> {
+        Some(&self.nothing_narrowed)
+    }
+
+    fn sweep(&mut self, function: &mut Function, ledger: &mut Ledger) -> bool {
+        if function.variables.len() + function.globals.len() + function.callees.len() == 0 {
+            return false;
+        }
+        let callees = std::mem::take(&mut function.callees);
+        while function.called().next().is_some() {
+            let inlined =
+                inline_calls(function, |_, name| callees.iter().find(|callee| callee.name == name));
+            inlined.iter().for_each(|_| ledger.fire(0));
+        }
+        function
+            .effects()
+            .filter(|effect| matches!(effect, Effect::Load(_)))
+            .for_each(|_| ledger.fire(1));
+        promote(function);
+        while cleanup::clean(function) | remove_idle_phis(function) {}
+        true
+    }
+}
+
+/// One scalar or vector of a variable, by its first scalar.
+type Leaf = (Var, usize);
+
+struct Promoter<'p> {
+    body: Body<'p>,
+    cursor: Cursor<'p>,
+    /// What each leaf holds at the end of a block, or at the cursor.
+    held: FxHashMap<(BlockId, Leaf), Operand>,
+    /// Values that stand for what a leaf holds when a block starts, and have yet to be defined.
+    open: Vec<(BlockId, Leaf, Value)>,
+}
+
+fn promote(function: &mut Function) {
+    let before = function.clone();
+    let cursor = Cursor { function, instructions: Vec::new() };
+    let mut promoter =
+        Promoter { body: before.body(0), cursor, held: FxHashMap::default(), open: Vec::new() };
+    for (id, block) in before.blocks.iter().enumerate() {
+        block.instructions.iter().for_each(|instruction| promoter.rewrite(id, instruction));
+        promoter.cursor.function.blocks[id].instructions =
+            std::mem::take(&mut promoter.cursor.instructions);
+    }
+    let flow = Flow::of(&before);
+    while let Some((block, leaf, result)) = promoter.open.pop() {
+        let ty = promoter.cursor.function.ty(result);
+        if block == 0 {
+            let first = promoter.cursor.initial(promoter.body.variable(leaf.0), leaf.1, ty);
+            promoter.cursor.instructions.push(Instruction::copy(result, first));
+        } else {
+            let incoming =
+                flow.predecessors[block].iter().map(|&from| (from, promoter.read(from, leaf, ty)));
+            let incoming = incoming.collect();
+            promoter.cursor.function.blocks[block].phis.push(Phi { result, incoming });
+        }
+    }
+    let prologue = promoter.cursor.instructions;
+    function.blocks[0].instructions.splice(..0, prologue);
+    (function.variables, function.globals) = Default::default();
+}
+
+impl Promoter<'_> {
+    fn read(&mut self, block: BlockId, leaf: Leaf, ty: Type) -> Operand {
+        *self.held.entry((block, leaf)).or_insert_with(|| {
+            let value = self.cursor.function.declare(ty);
+            self.open.push((block, leaf, value));
+            Operand::Value(value)
+        })
+    }
+
+    /// Each leaf at which a place may start, and when it does. Just one of these holds.
+    fn candidates(&mut self, place: &Place) -> Vec<(Option<Operand>, Leaf)> {
+        let location = self.body.locate(place);
+        let mut starts = vec![(None, (place.variable, location.offset))];
+        for index in location.indices.iter().filter(|index| index.last > 0) {
+            let mut test = |name, operands: [Operand; 2]| {
+                self.cursor.emit(Type::scalar(1), Opcode::known(name), &operands)
+            };
+            let elements = (0..=index.last).map(|value| {
+                let name = if value == index.last { "uge" } else { "ieq" };
+                (
+                    test(name, [index.operand, Operand::Constant { value, bits: 32 }]),
+                    value as usize * index.stride,
+                )
+            });
+            let pairs = starts.into_iter().cartesian_product(elements.collect_vec());
+            let within = pairs.map(|((outer, (variable, start)), (inner, offset))| {
+                (
+                    Some(outer.map_or(inner, |outer| test("iand", [outer, inner]))),
+                    (variable, start + offset),
+                )
+            });
+            starts = within.collect();
+        }
+        starts
+    }
+
+    /// Each leaf of a place, with the number of scalars before it.
+    fn leaves(&self, place: &Place) -> Vec<(usize, Type)> {
+        let leaves = self.body.locate(place).shape.leaves().into_iter();
+        leaves
+            .scan(0, |next, (.., ty)| {
+                Some((std::mem::replace(next, *next + usize::from(ty.components)), ty))
+            })
+            .collect()
+    }
+
+    fn select(&mut self, ty: Type, operands: [Operand; 3]) -> Operand {
+        self.cursor.emit(ty, Opcode::known("bcsel"), &operands)
+    }
+
+    fn load(&mut self, block: BlockId, place: &Place) -> Vec<Operand> {
+        let (candidates, leaves) = (self.candidates(place), self.leaves(place));
+        let load = |(offset, ty)| {
+            let picked =
+                candidates.iter().fold(None, |others, &(condition, (variable, start))| {
+                    let held = self.read(block, (variable, start + offset), ty);
+                    Some(condition.zip(others).map_or(held, |(condition, others)| {
+                        self.select(ty, [condition, held, others])
+                    }))
+                });
+            picked.expect("a place starts somewhere")
+        };
+        leaves.into_iter().map(load).collect()
+    }
+
+    fn rewrite(&mut self, block: BlockId, instruction: &Instruction) {
+        match instruction.effect.as_deref() {
+            Some(Effect::Load(place)) => {
+                let loaded = self.load(block, place)[0];
+                self.cursor.instructions.push(Instruction::copy(instruction.result, loaded));
+            }
+            Some(Effect::Store(place, argument)) => {
+                let values = match argument {
+                    Argument::Value(value) => vec![*value],
+                    Argument::Place(source) => self.load(block, source),
+                };
+                let leaves = self.leaves(place).into_iter().zip(values).collect_vec();
+                for ((condition, (variable, start)), ((offset, ty), mut value)) in
+                    self.candidates(place).into_iter().cartesian_product(leaves)
+                {
+                    let leaf = (variable, start + offset);
+                    if let Some(condition) = condition {
+                        let old = self.read(block, leaf, ty);
+                        value = self.select(ty, [condition, value, old]);
+                    }
+                    self.held.insert((block, leaf), value);
+                }
+            }
+            _ => self.cursor.instructions.push(instruction.clone()),
+        }
+    }
+}
+
+/// Turns each phi that only ever has one value, besides its own, into a copy.
+fn remove_idle_phis(function: &mut Function) -> bool {
+    let mut changed = false;
+    for block in &mut function.blocks {
+        let own: Vec<_> = block.definitions().collect();
+        let only = |phi: &Phi| {
+            let others = phi
+                .incoming
+                .iter()
+                .map(|&(_, operand)| operand)
+                .filter(|&a| a != Operand::Value(phi.result));
+            { others }
+                .all_equal_value()
+                .ok()
+                .filter(|only| only.value().is_none_or(|value| !own.contains(&value)))
+        };
+        let copies = block
+            .phis
+            .iter()
+            .filter_map(|phi| Some(Instruction::copy(phi.result, only(phi)?)))
+            .collect_vec();
+        block.phis.retain(|phi| only(phi).is_none());
+        changed |= !copies.is_empty();
+        block.instructions.splice(..0, copies);
+    }
+    changed
+}
