@@ -49,7 +49,7 @@ fn a_driver_file_is_run_without_a_build_and_leaves_no_trace() {
             && !mesa::is_rule_file(&nir.join("nir_algebraic.py")).unwrap()
     );
     assert_eq!(mesa::place_in_checkout(&file).unwrap().1.to_str(), Some("src/driver_algebraic.py"));
-    let rules = mesa::import_file(&file).unwrap();
+    let rules = mesa::import_file(&file, "").unwrap();
     let found: Vec<_> = rules
         .iter()
         .map(|rule| format!("{}[{}] {} {}", rule.pass, rule.index, rule.line, rule.text))
@@ -76,7 +76,7 @@ fn a_driver_file_is_run_without_a_build_and_leaves_no_trace() {
 fn a_failing_file_gives_pythons_message() {
     let file = tempfile::Builder::new().suffix(".py").tempfile().unwrap();
     fs::write(&file, "rules = []\nraise ValueError('no such size')").unwrap();
-    let message = mesa::import_file(file.path()).err().unwrap().to_string();
+    let message = mesa::import_file(file.path(), "").err().unwrap().to_string();
     assert!(
         message.contains("line 2") && message.contains("ValueError: no such size"),
         "{message}"
@@ -86,15 +86,15 @@ fn a_failing_file_gives_pythons_message() {
 #[test]
 fn each_pasted_tuple_is_a_rule_or_an_error() {
     assert_eq!(
-        mesa::import_tuple("(('iadd', a, 0), a),\n   (('imul', a, 1), a),").unwrap().len(),
+        mesa::import_tuple("(('iadd', a, 0), a),\n   (('imul', a, 1), a),", "").unwrap().len(),
         2
     );
-    assert!(mesa::import_tuple("(('iadd', a, 0))").is_err());
+    assert!(mesa::import_tuple("(('iadd', a, 0))", "").is_err());
 }
 
 #[test]
 fn a_swizzle_that_mesa_would_fill_up_is_not_read_as_a_broadcast() {
-    let import = |text| mesa::import_tuple(text).unwrap().remove(0).rule;
+    let import = |text| mesa::import_tuple(text, "").unwrap().remove(0).rule;
     assert!(import("(('fdot2', a, b), ('fdot2', 'a.y', b))").unwrap_err().contains("swizzle"));
     assert!(import("(('fdot2', a, b), ('fdot2', 'a.x', 'b.yx'))").is_ok());
     assert!(import("(('fsum2', a), ('fadd', 'a.x', 'a.y'))").is_ok());
@@ -132,7 +132,7 @@ fn tuples_follow_the_matcher_rather_than_the_text() {
         (format!("(('fabs', a), a, '{flush} == options->x')"), "(fabs a) => a", 1),
     ] {
         assert!(mesa::is_tuple(&tuple));
-        let imported = mesa::import_tuple(&tuple).unwrap().remove(0);
+        let imported = mesa::import_tuple(&tuple, "").unwrap().remove(0);
         assert_eq!(
             (imported.text.as_str(), imported.rule.unwrap().unread_conditions.len()),
             (expected, unread)

@@ -68,6 +68,9 @@ pub struct Prove {
     /// A rule in .rules syntax, or a tuple pasted from Mesa
     #[arg(short = 'e', long = "rule", value_name = "RULE")]
     pub rules: Vec<String>,
+    /// A .rules file of `define`s, for opcodes in Mesa's rules that foldproof lacks
+    #[arg(long, value_name = "FILE")]
+    pub defines: Option<PathBuf>,
     #[command(flatten)]
     pub scope: Scope,
     /// The time limit for one rule at one size

@@ -25,6 +25,7 @@ pub struct MesaOrigin {
     pub pass: String,
     pub index: usize,
     pub condition: Option<String>,
+    pub test_status: Option<String>,
 }
 
 pub fn builtin() -> Result<Vec<Entry>> {
@@ -33,12 +34,13 @@ pub fn builtin() -> Result<Vec<Entry>> {
 }
 
 /// The rules at some paths, then those given as text. All errors are reported together.
-pub fn load(paths: &[PathBuf], inline: &[String]) -> Result<Vec<Entry>> {
+/// `defines` is for Mesa's rules.
+pub fn load(paths: &[PathBuf], inline: &[String], defines: &str) -> Result<Vec<Entry>> {
     gather(
         paths
             .iter()
-            .map(|path| from_selection(path))
-            .chain(inline.iter().map(|text| from_argument(text))),
+            .map(|path| from_selection(path, defines))
+            .chain(inline.iter().map(|text| from_argument(text, defines))),
     )
 }
 
@@ -51,11 +53,12 @@ fn gather(results: impl IntoIterator<Item = Result<Vec<Entry>>>) -> Result<Vec<E
     }
 }
 
-fn from_argument(text: &str) -> Result<Vec<Entry>> {
+fn from_argument(text: &str, defines: &str) -> Result<Vec<Entry>> {
     let entries = match mesa::is_tuple(text) {
-        true => {
-            from_mesa("-e", mesa::import_tuple(text).context("cannot read this as a Mesa rule")?)
-        }
+        true => from_mesa(
+            "-e",
+            mesa::import_tuple(text, defines).context("cannot read this as a Mesa rule")?,
+        ),
         false => from_text("-e", text)?,
     };
     ensure!(!entries.is_empty(), "-e was given no rule");
@@ -63,14 +66,15 @@ fn from_argument(text: &str) -> Result<Vec<Entry>> {
 }
 
 /// `PATH` or `PATH:LINE`.
-fn from_selection(selection: &Path) -> Result<Vec<Entry>> {
+fn from_selection(selection: &Path, defines: &str) -> Result<Vec<Entry>> {
     let split =
         selection.to_str().filter(|_| !selection.exists()).and_then(|text| text.rsplit_once(':'));
     let (path, line) = match split.map(|(path, line)| (path, line.parse::<usize>())) {
         Some((path, Ok(line))) => (Path::new(path), Some(line)),
         _ => (selection, None),
     };
-    let mut entries = if path.is_dir() { from_directory(path)? } else { from_file(path)? };
+    let mut entries =
+        if path.is_dir() { from_directory(path, defines)? } else { from_file(path, defines)? };
     let nearest = entries
         .iter()
         .map(|entry| entry.line)
@@ -88,12 +92,12 @@ fn from_selection(selection: &Path) -> Result<Vec<Entry>> {
     }
 }
 
-fn from_directory(directory: &Path) -> Result<Vec<Entry>> {
+fn from_directory(directory: &Path, defines: &str) -> Result<Vec<Entry>> {
     let load = |path: &PathBuf| {
         let is_mesa =
             || mesa::is_rule_file(path).with_context(|| format!("cannot read {}", path.display()));
         if files::has_extension(path, "rules") || is_mesa()? {
-            from_file(path)
+            from_file(path, defines)
         } else {
             Ok(Vec::new())
         }
@@ -101,12 +105,12 @@ fn from_directory(directory: &Path) -> Result<Vec<Entry>> {
     gather(files::files_below(directory)?.par_iter().map(load).collect::<Vec<_>>())
 }
 
-fn from_file(path: &Path) -> Result<Vec<Entry>> {
+fn from_file(path: &Path, defines: &str) -> Result<Vec<Entry>> {
     if !files::has_extension(path, "py") {
         return from_text(&path.display().to_string(), &files::read_text(path)?);
     }
-    let imported =
-        mesa::import_file(path).with_context(|| format!("cannot import {}", path.display()))?;
+    let imported = mesa::import_file(path, defines)
+        .with_context(|| format!("cannot import {}", path.display()))?;
     let shown = mesa::place_in_checkout(path).map_or(path.into(), |(_, relative)| relative);
     Ok(from_mesa(&shown.display().to_string(), imported))
 }
@@ -126,7 +130,7 @@ fn from_text(file: &str, text: &str) -> Result<Vec<Entry>> {
 }
 
 fn from_mesa(file: &str, imported: Vec<mesa::Imported>) -> Vec<Entry> {
-    let entry = |mesa::Imported { pass, index, line, condition, text, rule }| {
+    let entry = |mesa::Imported { pass, index, line, condition, test_status, text, rule }| {
         let name = if pass.is_empty() { text.clone() } else { format!("{pass}[{index}]") };
         let rule = rule.map(|rule| Rule { name: Some(name.clone()), ..rule });
         Entry {
@@ -134,7 +138,7 @@ fn from_mesa(file: &str, imported: Vec<mesa::Imported>) -> Vec<Entry> {
             text,
             file: file.into(),
             line,
-            mesa: Some(MesaOrigin { pass, index, condition }),
+            mesa: Some(MesaOrigin { pass, index, condition, test_status }),
             rule,
         }
     };
@@ -147,7 +151,7 @@ pub fn for_pass(path: Option<&Path>) -> Result<Option<std::sync::Arc<[Rule]>>> {
         return Ok(None);
     };
     let mut usable = Vec::new();
-    for Entry { name, file, line, rule, .. } in from_selection(path)? {
+    for Entry { name, file, line, rule, .. } in from_selection(path, "")? {
         match rule.and_then(|rule| foldproof_opt::algebraic::obstacle(&rule).map_or(Ok(rule), Err))
         {
             Ok(rule) => usable.push(rule),
@@ -158,4 +162,12 @@ pub fn for_pass(path: Option<&Path>) -> Result<Option<std::sync::Arc<[Rule]>>> {
     }
     ensure!(!usable.is_empty(), "the pass can apply none of the rules in {}", path.display());
     Ok(Some(usable.into()))
+}
+
+/// The text of a file that has only `define`s.
+pub fn defines(path: &Path) -> Result<String> {
+    let text = files::read_text(path)?;
+    let rules = from_text(&path.display().to_string(), &text)?;
+    ensure!(rules.is_empty(), "{} has rules, but --defines takes only `define`s", path.display());
+    Ok(text)
 }

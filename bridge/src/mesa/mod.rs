@@ -21,6 +21,8 @@ pub struct Imported {
     pub line: usize,
     /// The C condition on the driver's options, unless the rule is on for every driver.
     pub condition: Option<String>,
+    /// `XFAIL` or `UNSUPPORTED`, if the rule says that Mesa's own test does not pass it.
+    pub test_status: Option<String>,
     /// The rule in `.rules` syntax.
     pub text: String,
     /// What foldproof lacks, if it cannot read the rule.
@@ -66,11 +68,12 @@ pub fn place_in_checkout(file: &Path) -> Option<(PathBuf, PathBuf)> {
 }
 
 /// Runs a rule file under the user's `python3`. Nothing is written into the checkout.
-pub fn import_file(file: &Path) -> Result<Vec<Imported>, Error> {
+/// `defines` is `.rules` text that gives a meaning to opcodes which foldproof lacks.
+pub fn import_file(file: &Path, defines: &str) -> Result<Vec<Imported>, Error> {
     let file = file.canonicalize()?;
     let nir =
         place_in_checkout(&file).map(|(root, _)| root.join(NIR_DIRECTORY)).unwrap_or_default();
-    dump(&["file".as_ref(), file.as_ref(), nir.as_ref()])
+    dump(&["file".as_ref(), file.as_ref(), nir.as_ref()], defines)
 }
 
 /// Whether text is a rule as Mesa writes it, rather than in `.rules` syntax.
@@ -80,11 +83,11 @@ pub fn is_tuple(text: &str) -> bool {
 }
 
 /// Reads rules that were pasted from a rule file.
-pub fn import_tuple(text: &str) -> Result<Vec<Imported>, Error> {
-    dump(&["tuple".as_ref(), text.as_ref()])
+pub fn import_tuple(text: &str, defines: &str) -> Result<Vec<Imported>, Error> {
+    dump(&["tuple".as_ref(), text.as_ref()], defines)
 }
 
-fn dump(arguments: &[&OsStr]) -> Result<Vec<Imported>, Error> {
+fn dump(arguments: &[&OsStr], defines: &str) -> Result<Vec<Imported>, Error> {
     let scratch = tempfile::tempdir()?;
     let output = Command::new("python3")
         // -B keeps bytecode out of the checkout, and a fixed hash seed keeps the rules in one
@@ -104,5 +107,5 @@ fn dump(arguments: &[&OsStr]) -> Result<Vec<Imported>, Error> {
         return Err(Error::Python(theirs.collect::<Vec<_>>().join("\n")));
     }
     let rules: Vec<Dumped> = serde_json::from_slice(&output.stdout)?;
-    Ok(rules.into_iter().map(translate::translate).collect())
+    Ok(rules.into_iter().map(|rule| translate::translate(rule, defines)).collect())
 }

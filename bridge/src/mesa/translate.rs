@@ -19,7 +19,7 @@ pub(super) enum Node {
     Other { other: String },
 }
 
-pub(super) fn translate(dumped: Dumped) -> Imported {
+pub(super) fn translate(dumped: Dumped, _defines: &str) -> Imported {
     let Dumped { pass, index, line, search, replace, condition } = dumped;
     let mut writer = Writer { in_search: true, seen: Vec::new(), unread: Vec::new() };
     let search = writer.node(&search);
@@ -48,6 +48,7 @@ pub(super) fn translate(dumped: Dumped) -> Imported {
         index,
         line,
         condition: Some(condition).filter(|text| text != "true"),
+        test_status: None,
         text,
         rule,
     }

@@ -29,9 +29,10 @@ pub fn run(args: &args::Prove, out: &mut dyn Write) -> Result<Status> {
             args::Engine::Z3 => Engine::Z3,
         },
     };
+    let defines = args.defines.as_deref().map(rules::defines).transpose()?;
     let entries = match args.paths.is_empty() && args.rules.is_empty() {
         true => rules::builtin()?,
-        false => rules::load(&args.paths, &args.rules)?,
+        false => rules::load(&args.paths, &args.rules, &defines.unwrap_or_default())?,
     };
     Proofs::of(entries, options, args.jobs.count(), args.emit_smt.as_deref())?
         .print(&args.output, out)
@@ -169,6 +170,7 @@ impl Proof {
             result["pass"] = json!(mesa.pass);
             result["index"] = json!(mesa.index);
             result["condition"] = json!(mesa.condition);
+            result["test_status"] = json!(mesa.test_status);
         }
         if let Some(reason) = self.verdict.reason() {
             result["reason"] = json!(reason);

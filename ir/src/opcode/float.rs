@@ -65,10 +65,15 @@ pub(super) fn define(table: &mut Table) {
     reductions(table);
 }
 
-/// A function of which we know only that NaN gives NaN.
+/// A function of which we know only that NaN gives NaN, and one exact value.
 pub(super) fn transcendental(table: &mut Table, name: &str, function: Transcendental) {
     table.scalar(name, UNARY, move |[a]| {
-        a.float(FloatOp::Approximate(function), &[]).unless(a.is_nan(), a)
+        let (at, exact) = match function {
+            Transcendental::Log2 => (1.0, a.like(0.0)),
+            Transcendental::Sin(_) => (0.0, a),
+            _ => (0.0, a.like(1.0)),
+        };
+        a.float(FloatOp::Approximate(function), &[]).unless(a.feq(at), exact).unless(a.is_nan(), a)
     });
 }
 
