@@ -24,7 +24,8 @@ def cpu_seconds() -> float:
 def measure(engine: str, arguments: list[str]) -> tuple[float, list[dict[str, Any]]]:
     """The CPU time of one run, importing included, and its results."""
     before = cpu_seconds()
-    command = [str(BINARY), "prove", "--engine", engine, "--format", "json", *arguments]
+    command = [str(BINARY), "prove", "--engine", engine, "--no-cache", "--no-hints"]
+    command += ["--format", "json", *arguments]
     run = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if run.returncode not in (0, 1, 3):
         sys.exit(run.returncode)

@@ -1,9 +1,11 @@
 //! The command line.
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use foldproof_ir::Licences;
 use foldproof_ir::bits::Sizes;
 use foldproof_ir::mode::ControlScope;
+use foldproof_verify::{Cause, Verdict};
 use itertools::Itertools;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
@@ -81,10 +83,40 @@ pub struct Prove {
     /// Write the direct encoding of each query into this directory, as SMT-LIB
     #[arg(long, value_name = "DIR")]
     pub emit_smt: Option<PathBuf>,
+    /// An earlier JSON result: only a rule that is new, or newly failing, fails this run
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Do not work out why each refuted rule fails, or what would make it hold
+    #[arg(long)]
+    pub no_hints: bool,
+    /// Neither read nor write the proof cache
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Where the proof cache is; default: foldproof in the user's cache directory
+    #[arg(long, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub filter: Filter,
     #[command(flatten)]
     pub jobs: Jobs,
     #[command(flatten)]
     pub output: Output,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct Filter {
+    /// List only the rules with these verdicts or causes; the status and JSON still cover all
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = kinds())]
+    pub show: Vec<String>,
+    /// List only the rules that no driver option switches off
+    #[arg(long)]
+    pub every_driver: bool,
+}
+
+fn kinds() -> PossibleValuesParser {
+    PossibleValuesParser::new(
+        ["all"].into_iter().chain(Verdict::NAMES).chain(Cause::ALL.map(Cause::name)),
+    )
 }
 
 #[derive(Args)]
@@ -103,6 +135,9 @@ pub struct Fuzz {
     /// Where to save the reduced cases
     #[arg(long, value_name = "DIR", default_value = "findings")]
     pub out: PathBuf,
+    /// An earlier JSON result: only a finding with other rewrites fails this run
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
     #[command(flatten)]
     pub scope: Scope,
     #[command(flatten)]

@@ -1,6 +1,7 @@
 //! The `foldproof` command.
 
 mod args;
+mod baseline;
 mod commands;
 mod files;
 mod render;

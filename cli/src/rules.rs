@@ -28,6 +28,17 @@ pub struct MesaOrigin {
     pub test_status: Option<String>,
 }
 
+impl Entry {
+    /// The option condition, unless the rule is on for every driver.
+    pub fn condition(&self) -> Option<&str> {
+        self.mesa.as_ref()?.condition.as_deref()
+    }
+
+    pub fn is_expected_to_fail(&self) -> bool {
+        self.mesa.as_ref().is_some_and(|mesa| mesa.test_status.as_deref() == Some("XFAIL"))
+    }
+}
+
 pub fn builtin() -> Result<Vec<Entry>> {
     let files = foldproof_corpus::RULE_FILES.iter().chain(foldproof_corpus::IDENTITY_FILES);
     gather(files.map(|file| from_text(file.path, file.text)))

@@ -1,46 +1,10 @@
 //! The binary, as a user or a script runs it.
 
-use serde_json::{Value, json};
+mod common;
+
+use common::Workdir;
+use serde_json::json;
 use std::fs;
-use std::process::Command;
-use tempfile::TempDir;
-
-struct Workdir(TempDir);
-
-struct Finished {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-impl Workdir {
-    fn with(files: &[(&str, &str)]) -> Workdir {
-        let directory = tempfile::tempdir().unwrap();
-        files.iter().for_each(|(name, text)| fs::write(directory.path().join(name), text).unwrap());
-        Workdir(directory)
-    }
-
-    fn run(&self, arguments: &[&str]) -> Finished {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_foldproof"));
-        // Without cargo's library path, the binary has to find Z3 on its own.
-        let output = command
-            .args(arguments)
-            .current_dir(&self.0)
-            .env_remove("LD_LIBRARY_PATH")
-            .output()
-            .unwrap();
-        let [out, err] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Finished { status: output.status.code().unwrap(), out, err }
-    }
-
-    fn json(&self, arguments: &[&str]) -> (i32, Value) {
-        let finished = self.run(&[arguments, &["--format", "json"]].concat());
-        let value: Value = serde_json::from_str(&finished.out).expect(&finished.err);
-        assert_eq!(value["format"], 1);
-        (finished.status, value)
-    }
-}
 
 #[test]
 fn check_passes_on_the_built_in_material() {
@@ -80,7 +44,10 @@ fn prove_reports_each_rule_with_its_place() {
         ])
     );
     let expected = json!({ "inputs": { "a": "0x0001" }, "mode": "flush16", "source": "0x0000", "target": "0x0001" });
-    assert_eq!((status, &results[1]["counterexample"]), (1, &expected));
+    assert_eq!(status, 1);
+    for (field, value) in expected.as_object().unwrap() {
+        assert_eq!(&results[1]["counterexample"][field], value);
+    }
 
     assert_eq!(workdir.run(&["prove", "my own.rules:1"]).status, 0);
     assert_eq!(workdir.run(&["prove", "my own.rules:3", "--denormals", "keep"]).status, 0);
@@ -123,7 +90,8 @@ fn queries_are_written_for_each_size_and_mode() {
         0
     );
     assert_eq!(fs::read_dir(workdir.0.path().join("q")).unwrap().count(), 6);
-    let query = fs::read_to_string(workdir.0.path().join("q/00000-bits-64-flush64.smt2")).unwrap();
+    let query =
+        fs::read_to_string(workdir.0.path().join("q/00000-005-bits-64-flush64.smt2")).unwrap();
     assert!(query.contains("fp.isSubnormal") && query.ends_with("(check-sat)\n"));
 }
 
@@ -206,6 +174,10 @@ fn run_shows_both_domains_and_what_lowering_does_first() {
         marked.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect::<Vec<_>>()
     };
     assert!(marks("3.0, 4.0, 10.0").is_empty());
+    assert!(
+        marks("3.0, 4.0, 70000.0")[0]
+            .starts_with("%light:f32 = fdiv %power, %square 2800.0 inf <- overflows")
+    );
     assert_eq!(
         marks("300.0, 10.0, 1000.0"),
         [
@@ -248,6 +220,8 @@ fn a_listed_guard_can_be_dropped() {
 #[test]
 fn each_rule_that_the_pass_cannot_apply_is_named() {
     let rules = "usable: (iadd a 0) => a
+        narrowed: (i2i32 (i2imp a)) => a
+        six: (fdot2 a b) => (fmul.f a.xyxyxy b.xyxyxy)
         inexact: (~fadd a 0.0) => a
         wrapping: (ilt (iadd{no_signed_wrap} a 1) a) => false
         root: (unpack_32_2x16.y a) => (u2u16 (ushr a 16))
@@ -255,8 +229,9 @@ fn each_rule_that_the_pass_cannot_apply_is_named() {
     let fuzz = ["fuzz", "--pass", "algebraic", "--rules", "r.rules", "--programs", "1"];
     let warnings = Workdir::with(&[("r.rules", rules)]).run(&fuzz).err;
     let is_named = |name| warnings.contains(&format!("{name} is left out"));
-    let named = ["usable", "inexact", "wrapping", "root", "letters"].map(is_named);
-    assert_eq!(named, [false, false, true, true, true], "{warnings}");
+    let named =
+        ["usable", "inexact", "wrapping", "root", "letters", "narrowed", "six"].map(is_named);
+    assert_eq!(named, [false, false, true, true, true, true, true], "{warnings}");
 }
 
 #[test]

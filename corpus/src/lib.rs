@@ -48,6 +48,10 @@ pub const PROGRAM_FILES: &[File] = files![
     "cases/shared-zero-sign.ssa",
     "cases/clamp-hides-overflow.ssa",
     "cases/product-behind-a-copy.ssa",
+    "cases/integer-with-nsz.ssa",
+    "cases/inexact-shares-a-zero.ssa",
+    "cases/fuse-into-six-lanes.ssa",
+    "cases/constant-passed-on.ssa",
     "programs/half-blend.ssa",
     "programs/falloff.ssa",
 ];

@@ -155,3 +155,12 @@ fn the_reducer_takes_any_predicate_and_offers_only_well_formed_cases() {
         assert_eq!((reduced.function.size(), reduced.function.blocks.len()), (1, 1), "{reduced}");
     }
 }
+
+#[test]
+fn an_inexact_rule_excuses_no_other_rewrite() {
+    let wrong = case(
+        "function f(%a:32, %b:32) { %c:32 = fadd{nsz,nnan,ninf,contract,reassoc} %a, %b  %r:32 = ixor %c, 5  return %r }
+         input 0.1, 2.0",
+    );
+    assert!(with_rules("(ixor a 5) => 77\n(~fdiv a a) => 1.0").checker().check(&wrong).is_some());
+}

@@ -179,3 +179,24 @@ fn findings_reduce_through_calls_arrays_and_variables() {
         }
     }
 }
+
+#[test]
+fn what_a_shader_leaves_in_its_interface_is_a_result() {
+    let shader = case(
+        "function f(mediump %x:f32) {
+           output $colour:f32  local mediump $m:f32
+           store $m, %x  call set($m)  store $colour, $m  return }
+         subroutine set(inout $v:f32) { store $v, 5.0  return }
+         input 1.0",
+    );
+    let forgetful = Subject::named("precision").unwrap().without_guard(Some("copy-out")).unwrap();
+    assert!(forgetful.checker().check(&shader).is_some());
+    let mut function = shader.function.clone();
+    for mut pass in Subject::pipeline().passes() {
+        pass.run(&mut function, &mut Ledger::default(), &mut |_| true);
+    }
+    assert!(
+        function.to_string().ends_with("output $colour:f32\n  store $colour, 5.0\n  return\n}\n"),
+        "{function}"
+    );
+}

@@ -5,7 +5,6 @@ use crate::lanes::{LANES, Lanes, Mask};
 use foldproof_ir::exactness::nothing_rounds;
 use foldproof_ir::lower::{Lowering, Scalar};
 use foldproof_ir::program::{Instruction, Step};
-use foldproof_ir::shader::{Half, narrowing, widening};
 use foldproof_ir::term::{Graph, Term};
 use foldproof_ir::{Base, Controls, Function, Licences, Opcode};
 use rustc_hash::FxHashMap;
@@ -163,24 +162,6 @@ impl Evaluator {
         self.evaluate(operation, &*operands, every_choice, results);
         for result in &mut results[start..] {
             self.modify(result, &stages.writes, operation.controls);
-        }
-    }
-
-    /// The same for a 32-bit instruction that runs at 16 bits, strictly.
-    pub(crate) fn execute_half(
-        &mut self,
-        operation: Operation,
-        half: &Half,
-        operands: &mut [Lanes],
-        results: &mut Vec<Lanes>,
-    ) {
-        let ((opcode, size), controls) = (half.step, operation.controls);
-        for (value, (operand, _)) in operands.iter_mut().zip(opcode.reads(0)) {
-            self.modify(value, half.operands[operand].map(narrowing).as_slice(), controls);
-        }
-        self.evaluate(Operation { opcode, size, ..operation }, &*operands, false, results);
-        for result in results {
-            self.modify(result, half.result.map(widening).as_slice(), controls);
         }
     }
 

@@ -6,6 +6,7 @@
 
 mod execution;
 mod float;
+mod half;
 mod instruction;
 mod kernel;
 mod lanes;
@@ -16,5 +17,5 @@ mod trace;
 pub use instruction::{Evaluator, Operation};
 pub use kernel::{Frame, Kernel, Machine, evaluate, fold_constant};
 pub use lanes::{LANES, Lanes, Mask, lanes_of};
-pub use program::{Event, Guide, Interpreter, Run};
+pub use program::{Event, Guide, Harm, Interpreter, Run};
 pub use trace::{Trace, Traced};

@@ -11,8 +11,11 @@ use foldproof_ir::{Base, Function};
 /// What running a function gave.
 #[derive(Clone, Debug, Default)]
 pub struct Run {
-    /// Each returned component with its size. Only the `returned` lanes mean anything.
+    /// Each returned component, then each scalar of the [observed](Function::observed) globals, with
+    /// its size. Only the `returned` lanes mean anything.
     pub outputs: Vec<(Lanes, u8)>,
+    /// The kind of number that each is declared as.
+    pub(crate) bases: Vec<Base>,
     pub returned: Mask,
     /// The lanes that branched or indexed on an undefined value.
     pub undefined: Mask,
@@ -34,7 +37,8 @@ impl Run {
             _ => Ok(self
                 .outputs
                 .iter()
-                .map(|(value, bits)| value.datum(lane, *bits, Base::Int))
+                .zip(&self.bases)
+                .map(|((value, bits), &base)| value.datum(lane, *bits, base))
                 .collect()),
         }
     }
@@ -46,6 +50,7 @@ pub struct Event<'e> {
     pub body: usize,
     /// The kind and size of what is written to a variable.
     pub stored: Option<(Base, u8)>,
+    pub harm: Harm,
     pub value: Value,
     pub component: usize,
     pub active: Mask,
@@ -55,6 +60,21 @@ pub struct Event<'e> {
     pub result: &'e mut Lanes,
     /// The other results that the instruction's licences allow.
     pub alternatives: &'e [Lanes],
+}
+
+/// The lanes in which something that a replay puts at 16 bits does not fit there.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Harm {
+    pub overflows: Mask,
+    pub flushes: Mask,
+}
+
+impl std::ops::BitOr for Harm {
+    type Output = Harm;
+
+    fn bitor(self, other: Harm) -> Harm {
+        Harm { overflows: self.overflows | other.overflows, flushes: self.flushes | other.flushes }
+    }
 }
 
 /// Watches a run, and makes the choices that licences leave open.

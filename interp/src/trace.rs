@@ -14,6 +14,9 @@ pub struct Traced {
     pub body: usize,
     pub value: Value,
     pub components: Vec<Datum>,
+    /// Whether a replay has put a number at 16 bits here that is too large, or too small.
+    pub overflows: bool,
+    pub flushes: bool,
 }
 
 pub struct Trace<'f> {
@@ -35,6 +38,8 @@ impl<'f> Trace<'f> {
             Traced {
                 body: 0,
                 value,
+                overflows: false,
+                flushes: false,
                 components: components.map(|lanes| lanes.datum(lane, ty.bits, base)).collect(),
             }
         });
@@ -43,7 +48,7 @@ impl<'f> Trace<'f> {
 
     pub fn record(
         &mut self,
-        &Event { body, stored, value, component, active, ref result, .. }: &Event,
+        &Event { body, stored, harm, value, component, active, ref result, .. }: &Event,
     ) {
         if active >> self.lane & 1 == 0 {
             return;
@@ -53,9 +58,19 @@ impl<'f> Trace<'f> {
         };
         let (base, bits) = stored.unwrap_or_else(declared);
         let datum = result.datum(self.lane, bits, base);
-        match self.steps.last_mut() {
-            Some(step) if component > 0 => step.components.push(datum),
-            _ => self.steps.push(Traced { body, value, components: vec![datum] }),
+        if component == 0 {
+            self.steps.push(Traced {
+                body,
+                value,
+                components: Vec::new(),
+                overflows: false,
+                flushes: false,
+            });
+        }
+        if let Some(step) = self.steps.last_mut() {
+            step.components.push(datum);
+            step.overflows |= harm.overflows >> self.lane & 1 == 1;
+            step.flushes |= harm.flushes >> self.lane & 1 == 1;
         }
     }
 }

@@ -284,12 +284,33 @@ fn every_kind_of_malformed_shader_is_named() {
         ("mat2x3", "f32[2] = 1.0", "this needs 2 numbers, not 1"),
         ("mat2x3", "f32[65536][65536]", "the variables hold more than 65536 scalars"),
         ("mat2x3", "f32x8", "a variable's vectors have at most 4 components"),
+        (
+            "mediump %x:f32",
+            "mediump %x:32",
+            "a precision needs a type with a kind, such as `f32` or `i32`",
+        ),
+        ("in $y:f32", "in $y:sampler", "a sampler or an image must be passed as a place"),
+        ("call $r = min($y, 1.0)\n        return", "a: jump b  b: jump b", "`g` never returns"),
         ("uniform $u", "uniform $s", "$s is declared twice"),
         ("uniform $u", "in $u", "only a callee has parameters and a result"),
         ("in $y", "uniform $y", "globals belong to the entry function"),
     ] {
         assert_eq!(parse_cases(&shader.replace(from, to)).unwrap_err()[0].message, expected);
     }
+}
+
+#[test]
+fn a_shader_that_would_grow_past_the_limit_is_refused() {
+    let stores = "store $a[%i], 1.0\n".repeat(20);
+    let text = format!("function f(%i:32) {{ local $a:f32[60000]\n{stores} return }}");
+    assert!(parse_cases(&text).unwrap_err()[0].message.contains("instructions and accesses"));
+}
+
+#[test]
+fn a_built_in_reads_back_beside_a_global_named_like_its_parameter() {
+    let text = "function f() { uniform $a:f32  local $t:f32  call $t = min($a, $a)  return }";
+    let printed = parse_cases(text).unwrap()[0].to_string();
+    assert_eq!(parse_cases(&printed).unwrap()[0].to_string(), printed);
 }
 
 #[test]

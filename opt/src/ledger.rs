@@ -1,5 +1,6 @@
 //! The one way in which passes report their rewrites and test their guards.
 
+use foldproof_ir::program::Value;
 use rustc_hash::FxHashMap;
 
 /// A reason for which a pass declines a rewrite that otherwise fits.
@@ -17,6 +18,8 @@ pub struct Guard {
 pub struct Ledger {
     dropped: Option<&'static str>,
     fired: Vec<u64>,
+    /// The roots of rewrites that hold only over the reals. The oracle takes them after each run.
+    pub inexact: Vec<Value>,
     refused: FxHashMap<&'static str, u64>,
 }
 

@@ -30,7 +30,8 @@ use std::sync::Arc;
 pub struct Liberties {
     /// It fuses products into sums, under `contract` and `reassoc`.
     pub fuses: bool,
-    /// It makes rewrites that hold only over the reals, where instructions have every licence.
+    /// Any rewrite of instructions that have every licence may hold only over the reals, and not
+    /// just those that it lists in [`Ledger::inexact`].
     pub is_inexact: bool,
     /// It may put these on an instruction although what that replaces lacks them. Only `nsz`,
     /// `nnan` and `ninf` count, since running the programs shows whether they do harm.
@@ -71,7 +72,7 @@ pub trait Pass {
     }
 
     /// For a pass that works on variables and calls: what its last run put at 16 bits. Such a pass
-    /// gets shaders from the generator, and is checked by replaying its source under these choices.
+    /// sweeps once, gets shaders from the generator, and is checked by replaying its source under these choices.
     fn witness(&self) -> Option<&Witness> {
         None
     }
@@ -98,7 +99,10 @@ pub trait Pass {
             if !self.sweep(function, ledger) {
                 return true;
             }
-            if !inspect(function) || function.size() > size_limit {
+            let goes_on = inspect(function);
+            if self.witness().is_some() {
+                return true;
+            } else if !goes_on || function.size() > size_limit {
                 break;
             }
         }

@@ -1,13 +1,14 @@
 //! Inlines every call and turns every variable into SSA values, so that the later passes see
-//! through them. Declared precisions are lost on the way.
+//! through them. Declared precisions are lost on the way. The interface stays, and is written just
+//! before each return.
 
 use crate::inline::{Cursor, inline_calls};
 use crate::{Ledger, Liberties, Pass, cleanup};
-use foldproof_ir::program::{BlockId, Flow, Instruction, Operand, Phi, Type, Value};
+use foldproof_ir::program::{BlockId, Exit, Flow, Instruction, Operand, Phi, Type, Value};
 use foldproof_ir::shader::{Argument, Body, Effect, Place, Var, Witness};
 use foldproof_ir::{Function, Opcode};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
 pub struct Promotion {
@@ -61,11 +62,19 @@ struct Promoter<'p> {
 
 fn promote(function: &mut Function) {
     let before = function.clone();
+    let stores = before.effects().filter(|effect| matches!(effect, Effect::Store(..)));
+    let stored: FxHashSet<_> = stores.filter_map(|store| Some(store.parts().0?.variable)).collect();
+    let interface = before.globals.iter().positions(|global| global.storage.is_interface());
+    let written = interface.zip(0..).map(|(old, new)| (Var::Global(old), Var::Global(new)));
+    let written = written.filter(|(old, _)| stored.contains(old)).collect_vec();
     let cursor = Cursor { function, instructions: Vec::new() };
     let mut promoter =
         Promoter { body: before.body(0), cursor, held: FxHashMap::default(), open: Vec::new() };
     for (id, block) in before.blocks.iter().enumerate() {
         block.instructions.iter().for_each(|instruction| promoter.rewrite(id, instruction));
+        if let Exit::Return(_) = block.exit {
+            written.iter().for_each(|&(old, new)| promoter.write_back(id, old, new));
+        }
         promoter.cursor.function.blocks[id].instructions =
             std::mem::take(&mut promoter.cursor.instructions);
     }
@@ -84,7 +93,8 @@ fn promote(function: &mut Function) {
     }
     let prologue = promoter.cursor.instructions;
     function.blocks[0].instructions.splice(..0, prologue);
-    (function.variables, function.globals) = Default::default();
+    function.variables.clear();
+    function.globals.retain(|global| global.storage.is_interface());
 }
 
 impl Promoter<'_> {
@@ -150,6 +160,15 @@ impl Promoter<'_> {
             picked.expect("a place starts somewhere")
         };
         leaves.into_iter().map(load).collect()
+    }
+
+    /// Stores what a variable holds into its place in the new function.
+    fn write_back(&mut self, block: BlockId, old: Var, new: Var) {
+        let leaves = self.body.variable(old).shape.leaves();
+        for ((path, ..), value) in leaves.into_iter().zip(self.load(block, &old.into())) {
+            self.cursor
+                .perform(Effect::Store(Place { variable: new, path }, Argument::Value(value)));
+        }
     }
 
     fn rewrite(&mut self, block: BlockId, instruction: &Instruction) {

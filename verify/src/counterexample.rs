@@ -21,6 +21,8 @@ pub struct Counterexample {
     pub component: usize,
     /// Whether an integer operation reads the bits of a computed NaN.
     pub reads_nan_bits: bool,
+    /// Whether anything rounds on either side.
+    pub rounds: bool,
     /// The compound opcodes that round on this input, so that another expansion might differ.
     pub inner_rounding: Vec<Opcode>,
 }
@@ -53,6 +55,9 @@ impl Counterexample {
         let component =
             replay.values(&wrong).iter().position(|&is_wrong| is_wrong == 1).unwrap_or(0);
         let results = encoding.source.result.iter().chain(&encoding.target.result);
+        let rounds = replay
+            .values(&[nothing_rounds(&results.clone().map(|value| value.float).collect_vec())])
+            == [0];
         let reads_nan_bits =
             replay.values(&results.map(|value| value.opaque).collect_vec()).contains(&1);
 
@@ -73,6 +78,7 @@ impl Counterexample {
             target,
             component,
             reads_nan_bits,
+            rounds,
             inner_rounding,
         }
     }

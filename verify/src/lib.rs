@@ -17,5 +17,10 @@ mod verdict;
 
 pub use counterexample::{Counterexample, Line};
 pub use crosscheck::crosscheck;
-pub use prover::{Engine, Options, Prover, Query};
+pub use prover::{Cause, Diagnosis, Engine, Options, Prover, Query, Remedy};
 pub use verdict::{Doubt, Verdict};
+
+/// The version of the Z3 library that is loaded.
+pub fn solver_version() -> &'static str {
+    z3::full_version()
+}

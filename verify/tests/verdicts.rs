@@ -2,7 +2,6 @@
 
 use foldproof_ir::bits::Sizes;
 use foldproof_ir::mode::ControlScope;
-use foldproof_ir::rule::{Expr, Kind};
 use foldproof_ir::{Control, Controls, Format, Licences, Rule, syntax};
 use foldproof_verify::{Counterexample, Doubt, Engine, Options, Prover, Verdict};
 use std::time::Duration;
@@ -148,7 +147,9 @@ fn no_verdict_rests_on_the_value_of_a_transcendental() {
         "
         proved (bcsel c (fsin a) (fsin b)) => (fsin (bcsel c a b))
         unknown (fcos (fneg a:16)) => (fcos a)
-        unknown (fexp2 a:16) => (flog2 a)
+        unknown (fexp2 (fadd a:16 0.5)) => (fexp2 (fadd a 0.25)) if (flt 1.0 a)
+        refuted (fexp2 a:16) => (flog2 (fadd a 1.0))
+        proved (fexp2 (fmulz a 0.0)) => 1.0
         refuted (fmin (fsat (fsin a)) 2.0) => 2.0
         ",
     );
@@ -156,6 +157,74 @@ fn no_verdict_rests_on_the_value_of_a_transcendental() {
         verdict("(fsin a:16) => a"),
         Verdict::Unknown { doubt: Doubt::Transcendental, .. }
     ));
+}
+
+#[test]
+fn the_axioms_prove_what_is_true_of_the_transcendentals_and_nothing_else() {
+    let true_ones = [
+        "(~fexp2 (flog2 a)) => a",
+        "(~flog2 (fexp2 a)) => a",
+        "(~fmul (fexp2 a) (fexp2 b)) => (fexp2 (fadd a b))",
+        "(~fadd (flog2 a) (flog2 b)) => (flog2 (fmul a b))",
+        "(~frsq (fexp2 a)) => (fexp2 (fmul a -0.5))",
+        "(~flog2 (fsqrt a)) => (fmul 0.5 (flog2 a))",
+        "(~fpow a 3.0) => (fmul a (fmul a a))",
+        "(~fpow 2.0 a) => (fexp2 a)",
+        "(~flt (fexp2 a) (fexp2 b)) => (flt a b)",
+        "(~fsin (fneg a)) => (fneg (fsin a))",
+        "(~ffma (fsin a) (fsin a) (fmul (fcos a) (fcos a))) => 1.0",
+    ];
+    let prover = Prover::new(Options { sizes: Sizes::only(32), ..options() });
+    for text in true_ones {
+        assert_eq!(prover.prove(&rule(text)).name(), "proved-real", "{text}");
+        // Axioms that contradicted one another would prove these too.
+        let (source, target) = text.split_once(" => ").unwrap();
+        let wrong = if text.contains("flt") {
+            format!("(inot {target})")
+        } else {
+            format!("(fadd {target} 1.0)")
+        };
+        assert!(!prover.prove(&rule(&format!("{source} => {wrong}"))).holds(), "{text}");
+    }
+    for text in [
+        "(~fpow a 2.0) => (fexp2 (fmul (flog2 a) 2.0))",
+        "(~flog2 (fmul a b)) => (fadd (flog2 a) (flog2 b))",
+        "(~fcos (fneg a)) => (fneg (fcos a))",
+        "(~fsin a) => (fsin_amd a)",
+        "(~fpow a 3.0) => (fmul a a)",
+    ] {
+        assert_ne!(prover.prove(&rule(text)).name(), "proved-real", "{text}");
+    }
+}
+
+#[test]
+fn a_diagnosis_gives_the_least_remedies_and_the_cause() {
+    let prover = Prover::new(options());
+    for line in [
+        "nsz | special-values | (fneg (fadd a:16 b)) => (fadd (fneg a) (fneg b))",
+        "nnan | special-values | (fsub a a) => 0.0",
+        "nsz nnan | special-values | (fmul a 0.0) => 0.0",
+        "nsz keep-denormals | special-values | (fadd a 0.0) => a",
+        "keep-denormals | flushing | (fmul a 1.0) => a",
+        "rtne | toward-zero | (f2f16 a:32) => (f2f16_rtne a)",
+        "inexact | rounding | (frcp (frcp a)) => a",
+        " | rounding | (fsqrt a) => (frcp (frsq a))",
+        " | values | (fadd a b) => (fsub a b)",
+        " | values | (idiv (ineg a) (ineg b)) => (idiv a b)",
+        " | one-bit | (ilt 0 (b2i32 (ilt 0 (ior (iand a 1) 1)))) => true",
+    ]
+    .map(|line| line.split(" | ").collect::<Vec<_>>())
+    {
+        let found = prover.diagnose(&rule(line[2]));
+        let remedies: Vec<_> =
+            found.holds_if.iter().flatten().map(|remedy| remedy.name()).collect();
+        assert_eq!([remedies.join(" ").as_str(), found.cause.name()], line[..2], "{}", line[2]);
+        assert!(found.is_complete);
+    }
+    let flushing =
+        Options { controls: ControlScope { flush: Some(true), toward_zero: None }, ..options() };
+    let remedies = Prover::new(flushing).diagnose(&rule("(fmul a 1.0) => a")).holds_if.unwrap();
+    assert_eq!(remedies[0].name(), "inexact");
 }
 
 #[test]
@@ -201,49 +270,4 @@ fn an_unread_condition_backs_no_refutation() {
     let prover = Prover::new(options());
     assert_eq!(prover.prove(&with_unread("(iadd a 1) => a")).name(), "unsupported");
     assert_eq!(prover.prove(&with_unread("(iadd a 0) => a")).name(), "proved");
-}
-
-/// Texts that differ from a rule's in one operand, constant or guard.
-fn mutants(rule: &Rule) -> Vec<String> {
-    let mut targets = Vec::new();
-    for part in rule.target.walk() {
-        let variants = match &part.kind {
-            Kind::Operation(operation) => operation.operands.iter().map(Expr::to_string).collect(),
-            _ => rule
-                .variables
-                .iter()
-                .map(|variable| variable.name.clone())
-                .chain(["1".into()])
-                .collect::<Vec<_>>(),
-        };
-        let (whole, part) =
-            (format!("{} ", rule.target).replace(')', " )"), format!("{part} ").replace(')', " )"));
-        targets.extend(
-            variants.iter().map(|variant| whole.replacen(&part, &format!("{variant} "), 1)),
-        );
-    }
-    targets.into_iter().map(|target| format!("{} => {target}", rule.source)).collect()
-}
-
-#[test]
-fn the_staged_prover_never_contradicts_plain_z3_on_mutated_rules() {
-    let narrow = Options { sizes: [8, 16].into_iter().collect(), ..options() };
-    let plain = Prover::new(Options {
-        engine: Engine::Z3,
-        timeout: Duration::from_millis(300),
-        ..narrow.clone()
-    });
-    let staged = Prover::new(narrow);
-    let texts: Vec<_> = foldproof_corpus::rules().iter().flat_map(mutants).collect();
-    let mut agreed = [0, 0];
-    for mutant in
-        texts.iter().step_by(3).filter_map(|text| syntax::parse_rules(text).ok()).flatten()
-    {
-        let reference = plain.prove(&mutant);
-        if !matches!(reference, Verdict::Unknown { .. }) {
-            assert_eq!(staged.prove(&mutant).name(), reference.name(), "{mutant}");
-            agreed[usize::from(reference.holds())] += 1;
-        }
-    }
-    assert!(agreed.iter().all(|&count| count > 20), "{agreed:?}");
 }

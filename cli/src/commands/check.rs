@@ -3,7 +3,7 @@
 use super::Report;
 use super::cases::Replayed;
 use super::fuzz::Fuzzed;
-use super::prove::Proofs;
+use super::prove::{Judge, Proofs};
 use crate::{Status, args, files, rules};
 use anyhow::Result;
 use foldproof_fuzz::{Campaign, Subject};
@@ -25,12 +25,8 @@ struct Checked {
 
 pub fn run(args: &args::Check, out: &mut dyn Write) -> Result<Status> {
     let jobs = args.jobs.count();
-    let proofs = Proofs::of(
-        rules::builtin()?,
-        Options { timeout: TIMEOUT, ..Options::default() },
-        jobs,
-        None,
-    )?;
+    let proofs = Judge::new(Options { timeout: TIMEOUT, ..Options::default() })
+        .all(rules::builtin()?, jobs)?;
     let campaigns = Subject::built_in().chain([Subject::pipeline()]).map(|subject| {
         let campaign = Campaign { programs: PROGRAMS_PER_PASS, jobs, ..Campaign::new(subject) };
         Fuzzed::by(&campaign, "findings".as_ref())
@@ -56,9 +52,7 @@ impl Report for Checked {
     }
 
     fn text(&self) -> String {
-        self.proofs.problems()
-            + &self.campaigns.iter().map(Report::text).join("")
-            + &self.cases.text()
+        self.proofs.text() + &self.campaigns.iter().map(Report::text).join("") + &self.cases.text()
     }
 
     fn json(&self) -> Value {

@@ -2,11 +2,12 @@
 
 use super::Report;
 use crate::render::{self, BAD, GOOD, Progress, counted, styled};
-use crate::{Status, args, files, rules};
+use crate::{Status, args, baseline, files, rules};
 use anyhow::{Result, anyhow};
-use foldproof_fuzz::{Campaign, Count, Subject, Summary};
+use foldproof_fuzz::{Campaign, Count, Finding, Subject, Summary};
 use itertools::Itertools;
 use serde_json::{Value, json};
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -33,7 +34,8 @@ pub fn run(args: &args::Fuzz, out: &mut dyn Write) -> Result<Status> {
         jobs: args.jobs.count(),
         ..default
     };
-    Fuzzed::by(&campaign, &args.out)?.print(&args.output, out)
+    let known = args.baseline.as_deref().map(baseline::findings).transpose()?.unwrap_or_default();
+    Fuzzed { known, ..Fuzzed::by(&campaign, &args.out)? }.print(&args.output, out)
 }
 
 pub struct Fuzzed {
@@ -46,12 +48,20 @@ pub struct Fuzzed {
     rewrites: Vec<Count>,
     /// How often each guard refused.
     guards: Vec<Count>,
+    /// The findings of a baseline.
+    known: HashSet<baseline::Finding>,
     /// Whether too many programs failed to go on.
     was_stopped: bool,
     seconds: f64,
 }
 
 impl Fuzzed {
+    fn is_new(&self, Finding { case, rewrites, .. }: &Finding) -> bool {
+        !self
+            .known
+            .contains(&baseline::Finding { pass: case.pass.clone(), rewrites: rewrites.clone() })
+    }
+
     pub fn by(campaign: &Campaign, directory: &Path) -> Result<Fuzzed> {
         let (started, pass, seed) = (Instant::now(), campaign.subject.name, campaign.seed);
         let progress =
@@ -69,6 +79,7 @@ impl Fuzzed {
         Ok(Fuzzed {
             pass,
             seed,
+            known: HashSet::new(),
             was_stopped: summary.failures == campaign.max_failures,
             summary,
             paths,
@@ -105,7 +116,11 @@ fn activity(counts: &[Count], things: &str, acted: &str) -> String {
 
 impl Report for Fuzzed {
     fn status(&self) -> Status {
-        if self.summary.findings.is_empty() { Status::Holds } else { Status::Refuted }
+        if self.summary.findings.iter().any(|finding| self.is_new(finding)) {
+            Status::Refuted
+        } else {
+            Status::Holds
+        }
     }
 
     fn text(&self) -> String {
@@ -114,7 +129,7 @@ impl Report for Fuzzed {
         for (finding, path) in findings.iter().zip(&self.paths) {
             text += &format!(
                 "{}  {}: {}\n",
-                styled(BAD, "fault"),
+                styled(BAD, if self.is_new(finding) { "fault" } else { "known fault" }),
                 path.display(),
                 finding.fault.symptom
             );
@@ -161,6 +176,7 @@ impl Report for Fuzzed {
                 "pass": finding.case.pass,
                 "instructions": finding.case.function.bodies().map(|body| body.function.size()).sum::<usize>(),
                 "found_after": finding.found_after,
+                "new": self.is_new(finding),
                 "symptom": finding.fault.symptom.to_string(),
                 "rewrites": finding.rewrites,
             })

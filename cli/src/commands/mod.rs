@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use std::io::Write;
 
 /// The version of the JSON output.
-const JSON_FORMAT: u32 = 1;
+pub const JSON_FORMAT: u32 = 1;
 
 /// What a judging command found.
 trait Report {

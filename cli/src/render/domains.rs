@@ -1,41 +1,25 @@
 //! One program at full precision and with its mediump parts at 16 bits, side by side.
 
-use super::faults::definitions;
+use super::counted;
+use super::faults::{definitions, results_label};
 use super::table::Table;
 use foldproof_fuzz::Evidence;
 use foldproof_interp::Traced;
+use foldproof_ir::Function;
 use foldproof_ir::literal::Datum;
 use foldproof_ir::program::{Exit, Operand, Value};
 use foldproof_ir::shader::Role;
-use foldproof_ir::{Base, Format, Function};
-use itertools::{EitherOrBoth, Itertools};
+use itertools::Itertools;
 use std::collections::HashSet;
+
+/// After this many steps, only those that are marked are shown.
+const MOST_STEPS: usize = 500;
 
 fn shown(components: &[Datum]) -> String {
     components
         .iter()
         .map(|datum| datum.value.map_or_else(|| datum.hex(), |_| datum.decimal()))
         .join(", ")
-}
-
-/// What has happened to a value that is more than a rounding.
-fn harm(full: &Datum, lowered: &Datum) -> Option<&'static str> {
-    let (wide, narrow) = (full.value?, lowered.value);
-    let format = Format::of(full.bits).filter(|_| full.base == Base::Float);
-    let (Some(format), Some(narrow)) = (format, narrow) else {
-        // An integer that merely follows a rounded float is not off by a multiple of 2^16.
-        let wraps = narrow.is_none_or(|narrow| narrow != wide && narrow as u16 == wide as u16);
-        return wraps.then_some("overflows");
-    };
-    let (wide, narrow) = (format.decode(wide).abs(), format.decode(narrow).abs());
-    let [least, greatest] =
-        [Format::F16.min_normal(), Format::F16.infinity() - 1].map(|bits| Format::F16.decode(bits));
-    let saturates = narrow == greatest && wide >= 65536.0;
-    if wide.is_finite() && (narrow.is_infinite() || saturates) {
-        Some("overflows")
-    } else {
-        (narrow == 0.0 && wide > 0.0 && wide < least).then_some("flushes to zero")
-    }
 }
 
 fn takes_another_branch(function: &Function, full: &Traced, lowered: &Traced) -> bool {
@@ -69,32 +53,41 @@ pub fn side_by_side(full: &Evidence, lowered: &Evidence) -> String {
     let (definitions, mut seen) = (definitions(function), Vec::new());
     let label = |step: &Traced| &definitions[&(step.body, step.value)];
     table.cells("", "", ["32 bits", "lowered"].map(String::from));
-    let plumbing = plumbing(function);
-    let [steps, lowered_steps] = [full, lowered].map(|run| {
-        run.steps.iter().filter(|step| !plumbing.contains(&(step.body, step.value))).collect_vec()
-    });
-    let pairs = steps.iter().copied().zip(lowered_steps.iter().copied());
+    let (plumbing, steps, lowered_steps) = (plumbing(function), &full.steps, &lowered.steps);
+    let is_plain = |step: &Traced| !plumbing.contains(&(step.body, step.value));
+    let pairs = steps.iter().zip(lowered_steps);
     let shared = pairs.clone().take_while(|(a, b)| (a.body, a.value) == (b.body, b.value)).count();
     for (index, (a, b)) in pairs.take(shared).enumerate() {
         let section = if index < function.parameters.len() { "input" } else { "run" };
-        table.cells(section, label(a), [shown(&a.components), shown(&b.components)]);
-        let harmed = a.components.iter().zip(&b.components).find_map(|(a, b)| harm(a, b));
-        let event =
-            harmed.or(takes_another_branch(function, a, b).then_some("takes another branch"));
-        if let Some(event) = event.filter(|event| !seen.contains(event)) {
+        let events = [
+            (b.overflows, "overflows"),
+            (b.flushes, "flushes to zero"),
+            (takes_another_branch(function, a, b), "takes another branch"),
+        ];
+        let first = events.into_iter().find(|&(happens, event)| happens && !seen.contains(&event));
+        if first.is_some() || (index < MOST_STEPS && is_plain(a)) {
+            table.cells(section, label(a), [shown(&a.components), shown(&b.components)]);
+        }
+        if let Some((_, event)) = first {
             seen.push(event);
             table.mark(event);
         }
     }
     // From where the paths part, each is shown on its own.
-    let rest = steps[shared..].iter().copied().map(EitherOrBoth::Left);
-    for step in rest.chain(lowered_steps[shared..].iter().copied().map(EitherOrBoth::Right)) {
-        let cells =
-            step.clone().map_any(|a| shown(&a.components), |b| shown(&b.components)).or_default();
-        table.cells("apart", label(step.into_left()), cells.into());
+    for (column, steps) in [steps, lowered_steps].into_iter().enumerate() {
+        for step in steps.iter().take(MOST_STEPS).skip(shared).filter(|step| is_plain(step)) {
+            let cells = [0, 1]
+                .map(|side| if side == column { shown(&step.components) } else { String::new() });
+            table.cells("apart", label(step), cells);
+        }
+    }
+    if steps.len().max(lowered_steps.len()) > MOST_STEPS {
+        let left = [steps, lowered_steps]
+            .map(|steps| counted(steps.len().saturating_sub(MOST_STEPS), "more step"));
+        table.cells("later", "...", left);
     }
     let outcomes = [full, lowered]
         .map(|run| run.outcome.as_ref().map_or_else(|&why| why.into(), |results| shown(results)));
-    table.cells("result", "return", outcomes);
+    table.cells("result", results_label(function), outcomes);
     format!("  with {}:\n{table}", super::controls(function.mode.controls))
 }

@@ -5,6 +5,7 @@ use foldproof_fuzz::{Evidence, Exhibit, Fault};
 use foldproof_interp::Traced;
 use foldproof_ir::literal::Datum;
 use foldproof_ir::program::{Names, Value};
+use foldproof_ir::shader::Var;
 use foldproof_ir::{Base, Function};
 use itertools::Itertools;
 use std::collections::HashMap;
@@ -30,6 +31,13 @@ pub fn definitions(function: &Function) -> HashMap<(usize, Value), String> {
     lines.collect()
 }
 
+/// What the last row of a run shows.
+pub fn results_label(function: &Function) -> String {
+    let names = Names::of(function);
+    let observed = function.observed().map(|(index, _)| names.variable(Var::Global(index)));
+    ["return".into()].into_iter().chain(observed).join(", ")
+}
+
 /// Adds a run's steps from `start` on, marking the one at `marked`; or the result, if that is past
 /// the steps.
 fn add_run(
@@ -40,7 +48,8 @@ fn add_run(
     marked: Option<usize>,
 ) {
     let definitions = definitions(&run.function);
-    for (index, Traced { body, value, components }) in run.steps.iter().enumerate().skip(start) {
+    for (index, Traced { body, value, components, .. }) in run.steps.iter().enumerate().skip(start)
+    {
         let section = if index < run.function.parameters.len() { "input" } else { section };
         table.row(section, &definitions[&(*body, *value)], components);
         if marked == Some(index) {
@@ -48,7 +57,7 @@ fn add_run(
         }
     }
     match &run.outcome {
-        Ok(results) => table.row(section, "return", results),
+        Ok(results) => table.row(section, results_label(&run.function), results),
         Err(reason) => table.row(section, *reason, &[]),
     }
     if marked == Some(run.steps.len()) {

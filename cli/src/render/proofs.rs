@@ -1,11 +1,15 @@
 //! Verdicts on rules.
 
 use super::table::{FIRST_DIFFERENCE, Table};
-use super::{BAD, BOLD, DOUBTFUL, GOOD, styled};
+use super::{BAD, BOLD, DOUBTFUL, GOOD, counted, styled};
+use crate::commands::prove::judgement::{Hints, Judgement, Shown};
 use crate::rules::Entry;
 use anstyle::Style;
-use foldproof_verify::{Counterexample, Verdict};
+use foldproof_ir::Mode;
 use itertools::Itertools;
+
+/// A longer list of a line's other rules is cut short.
+const MOST_NAMED: usize = 3;
 
 pub fn style(verdict: &str) -> Style {
     match verdict {
@@ -16,7 +20,7 @@ pub fn style(verdict: &str) -> Style {
 }
 
 /// One line for a rule that holds, and a paragraph for one that does not.
-pub fn verdict(entry: &Entry, verdict: &Verdict) -> String {
+pub fn judgement(entry: &Entry, judgement: &Judgement) -> String {
     let place =
         if entry.file == "-e" { String::new() } else { format!("{}:{}  ", entry.file, entry.line) };
     let name = if entry.name == entry.text {
@@ -24,50 +28,80 @@ pub fn verdict(entry: &Entry, verdict: &Verdict) -> String {
     } else {
         format!("{}: ", styled(BOLD, &entry.name))
     };
-    let mut text =
-        format!("{}  {place}{name}{}\n", styled(style(verdict.name()), verdict.name()), entry.text);
-    if verdict.holds() {
-        return text;
+    let status = entry.mesa.as_ref().and_then(|mesa| mesa.test_status.as_ref());
+    let status = status.map_or(String::new(), |status| format!(" ({status})"));
+    let verdict = styled(style(&judgement.verdict), &judgement.verdict);
+    let mut lines = vec![format!("{verdict}{status}  {place}{name}{}", entry.text)];
+    if judgement.holds() {
+        lines.extend(
+            entry
+                .is_expected_to_fail()
+                .then(|| "It holds, although it is marked as failing Mesa's test.".into()),
+        );
+    } else {
+        lines.extend(entry.condition().map(|condition| format!("enabled by {condition}")));
+        lines.extend(judgement.reason.clone());
+        lines.extend(judgement.counterexample.as_ref().map(counterexample));
+        lines.extend(judgement.counterexample.iter().flat_map(|found| found.notes.iter().cloned()));
+        lines.extend(judgement.hints.as_ref().map(advice));
     }
-    if let Some(condition) = entry.mesa.as_ref().and_then(|mesa| mesa.condition.as_ref()) {
-        text += &format!("  enabled by {condition}\n");
-    }
-    match verdict {
-        Verdict::Refuted(found) => text + &counterexample(found),
-        _ => format!("{text}  {}\n", verdict.reason().unwrap_or_default()),
+    lines.join("\n  ") + "\n"
+}
+
+/// The other rules of a line, which fail in the same way.
+pub fn others(entries: &[&Entry]) -> String {
+    let more = if entries.len() > MOST_NAMED { ", ..." } else { "" };
+    let names = entries.iter().take(MOST_NAMED).map(|entry| &entry.name).format(", ");
+    match entries.len() {
+        0 => String::new(),
+        count => format!(
+            "  The same goes for {} from this line: {names}{more}\n",
+            counted(count, "more rule")
+        ),
     }
 }
 
-fn counterexample(found: &Counterexample) -> String {
-    let mut table = Table::default();
-    found.inputs.iter().for_each(|line| table.row("input", &line.label, &line.components));
-    found.source.iter().for_each(|line| table.row("source", &line.label, &line.components));
-
-    // An undefined result has its cause in the first undefined step.
-    let result = found.results()[1];
-    let is_undefined = |components: &[foldproof_ir::literal::Datum]| {
-        components.iter().any(|datum| datum.value.is_none())
-    };
-    let cause = found
-        .target
-        .iter()
-        .position(|line| is_undefined(&line.components) && result[found.component].value.is_none());
-    for (index, line) in found.target.iter().enumerate() {
-        table.row("target", &line.label, &line.components);
-        if index == cause.unwrap_or(found.target.len() - 1) {
+fn counterexample(found: &Shown) -> String {
+    let (mut table, mut mode) = (Table::default(), Mode::default());
+    for step in &found.steps {
+        table.cells(
+            &step.side,
+            &step.expression,
+            [step.value.replace(',', ", "), step.decimal.clone()],
+        );
+        if step.first_difference {
             table.mark(FIRST_DIFFERENCE);
         }
     }
+    found.mode.split(',').for_each(|word| _ = mode.apply_word(word));
+    format!("with {}:\n{}", super::controls(mode.controls), table.to_string().trim_end())
+}
 
-    let mut text = format!("  with {}:\n{table}", super::controls(found.controls));
-    if found.reads_nan_bits {
-        text += "  The bits of a computed NaN are not specified, and this run picks those shown.\n";
-    }
-    if !found.inner_rounding.is_empty() {
-        let opcodes = found.inner_rounding.iter().join(" and ");
-        text += &format!(
-            "  This rests on the rounding inside {opcodes}, which another implementation may do otherwise.\n"
-        );
-    }
-    text
+/// The edit to make.
+fn advice(Hints { holds_if, holds_if_complete, cause }: &Hints) -> String {
+    let Some(remedies) = holds_if else {
+        let finding = match cause.as_str() {
+            "values" => "It is wrong on ordinary values",
+            "rounding" => "It was found wrong only where something rounds",
+            "one-bit" => "It is wrong only for integers of 1 bit",
+            "special-values" => "It is wrong on special values",
+            _ => "Its cause is unclear",
+        };
+        let search = if *holds_if_complete {
+            "no licence or mode makes it hold"
+        } else {
+            "no licence or mode was shown to make it hold"
+        };
+        return format!("{finding}, and {search}.");
+    };
+    let licences = remedies.iter().filter(|remedy| remedy.starts_with('n')).join(" and ");
+    let edits = remedies.iter().filter_map(|remedy| match remedy.as_str() {
+        "keep-denormals" => Some("apply it only where denormals are kept".into()),
+        "rtne" => Some("apply it only where results round to nearest-even".into()),
+        "inexact" => Some("mark it inexact with ~".into()),
+        _ => None,
+    });
+    let edits = (!licences.is_empty()).then(|| format!("add {licences}")).into_iter().chain(edits);
+    let doubt = if *holds_if_complete { "" } else { " Less may do." };
+    format!("To make it hold, {}.{doubt}", { edits }.join(", and "))
 }

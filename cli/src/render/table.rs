@@ -17,7 +17,7 @@ pub struct Table {
 }
 
 struct Row {
-    section: &'static str,
+    section: String,
     label: String,
     cells: [String; 2],
     mark: Option<&'static str>,
@@ -25,15 +25,15 @@ struct Row {
 
 impl Table {
     /// The section's name is shown on its first row.
-    pub fn row(&mut self, section: &'static str, label: impl Into<String>, components: &[Datum]) {
+    pub fn row(&mut self, section: &str, label: impl Into<String>, components: &[Datum]) {
         let hex = components.iter().map(|datum| datum.hex()).join(", ");
         let decimal = components.iter().map(|datum| datum.decimal()).join(", ");
         self.cells(section, label, [hex, decimal]);
     }
 
     /// A row with any text in its two columns.
-    pub fn cells(&mut self, section: &'static str, label: impl Into<String>, cells: [String; 2]) {
-        self.rows.push(Row { section, label: label.into(), cells, mark: None });
+    pub fn cells(&mut self, section: &str, label: impl Into<String>, cells: [String; 2]) {
+        self.rows.push(Row { section: section.into(), label: label.into(), cells, mark: None });
     }
 
     /// Points at the last row.
@@ -49,11 +49,11 @@ impl fmt::Display for Table {
             widths.filter(|&width| width <= WIDEST_LABEL).max().unwrap_or(0)
         };
         let (sections, labels, hexes) =
-            (widest(|row| row.section), widest(|row| &row.label), widest(|row| &row.cells[0]));
+            (widest(|row| &row.section), widest(|row| &row.label), widest(|row| &row.cells[0]));
         let mut previous = "";
         for Row { section, label, cells: [hex, decimal], mark } in &self.rows {
             let shown =
-                if std::mem::replace(&mut previous, section) == *section { "" } else { section };
+                if std::mem::replace(&mut previous, section) == section { "" } else { section };
             let line = format!("  {shown:sections$}  {label:labels$}  {hex:hexes$}  {decimal}");
             let mark = mark.map_or(String::new(), |text| styled(BAD, format!("  <- {text}")));
             writeln!(f, "{}{mark}", line.trim_end())?;

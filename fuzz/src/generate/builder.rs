@@ -109,7 +109,7 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
         self.decorate(&mut instruction, fit);
         instruction.licences |= self.function.default_licences(&instruction);
         // Licences that differ between neighbours are where a rewrite can mix them up.
-        if opcode.is_float() && self.dice.one_in(12) {
+        if fit != Fit::Plain && self.dice.one_in(if opcode.is_float() { 12 } else { 48 }) {
             let licences = Licences::all().iter().chain([Licences::NSZ; 2]);
             instruction.licences ^= self.dice.pick(&licences.collect::<Vec<_>>());
         }

@@ -156,18 +156,29 @@ impl<'f> Speller<'_, 'f> {
         );
         after.extend(is_negated.then(|| (Opcode::known("fneg"), self.ty.bits)));
 
-        // Packed halves can have a modifier each, so each component is read on its own.
-        let lanes = (0..self.ty.components).map(|lane| {
-            let lane = component.unwrap_or(lane).into();
-            let stages = self.function.stages(instruction, lane);
-            let read = self.function.component(instruction.operands[index], lane);
-            stages.reads[index].iter().chain(&after).fold(read, |value, &(opcode, size)| {
-                self.push(Type::scalar(opcode.output.bits_at(size)), opcode, &[value])
+        let read = |speller: &mut Self, operand, lane, components| {
+            let stages = speller.function.stages(instruction, lane);
+            stages.reads[index].iter().chain(&after).fold(operand, |value, &(opcode, size)| {
+                speller.push(
+                    Type { bits: opcode.output.bits_at(size), components },
+                    opcode,
+                    &[value],
+                )
             })
-        });
-        let lanes: Vec<_> = lanes.collect();
-        Opcode::vector(self.ty.components)
-            .map_or(lanes[0], |vector| self.push(self.ty, vector, &lanes))
+        };
+        let operand = instruction.operands[index];
+        let lane = |speller: &mut Self, lane| {
+            read(speller, speller.function.component(operand, lane), lane, 1)
+        };
+        match (component, self.ty.components) {
+            (Some(only), _) => lane(self, only.into()),
+            // Packed halves can have a modifier each.
+            (None, 2) => {
+                let lanes = [lane(self, 0), lane(self, 1)];
+                self.push(self.ty, Opcode::known("vec2"), &lanes)
+            }
+            (None, components) => read(self, operand, 0, components),
+        }
     }
 
     fn push(&mut self, ty: Type, opcode: Opcode, operands: &[Operand]) -> Operand {

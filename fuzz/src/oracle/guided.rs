@@ -29,6 +29,13 @@ const MAX_SEQUENCES: usize = 256;
 /// How many suspect inputs of a block are searched. The rest are left unjudged.
 const MAX_SUSPECTS: usize = 4;
 
+/// What a pass says that it does, and the roots that it says it rewrote inexactly.
+#[derive(Clone, Copy)]
+pub struct Freedom<'f> {
+    pub liberties: Liberties,
+    pub claimed: &'f [Value],
+}
+
 pub struct Pair<'p> {
     changes: &'p Changes<'p>,
     inputs: &'p [Lanes],
@@ -52,12 +59,14 @@ fn follow_hint(result: &mut Lanes, options: &[Lanes], hint: &Hint) {
 impl<'p> Pair<'p> {
     pub fn new(
         changes: &'p Changes,
-        liberties: Liberties,
+        Freedom { liberties, claimed }: Freedom,
         inputs: &'p [Lanes],
         engines: &'p mut Engines,
     ) -> Self {
         let fusions = liberties.fuses.then(|| Fusions::of(changes)).flatten();
-        let free = if liberties.is_inexact { free_roots(changes) } else { FxHashSet::default() };
+        let is_inexact = liberties.is_inexact || !claimed.is_empty();
+        let mut free = if is_inexact { free_roots(changes) } else { FxHashSet::default() };
+        free.retain(|root| liberties.is_inexact || claimed.contains(root));
         Pair { changes, inputs, engines, fusions, free, log: FxHashMap::default() }
     }
 
@@ -66,8 +75,7 @@ impl<'p> Pair<'p> {
         let target = self.run_target(&mut |_| {});
         let source = self.run_source(Mask::MAX, &mut follow_hint, &mut |_| {});
         let (failures, compared) = compare(&source, &target, &mut self.engines.evaluator);
-        let types = self.changes.source.function.result_types();
-        let components: u64 = types.iter().map(|ty| u64::from(ty.components)).sum();
+        let components = self.changes.source.function.output_count() as u64;
 
         let suspects = failures.iter().fold(0, |all, (lanes, _)| all | lanes);
         let mut unjudged = u64::from(suspects.count_ones());

@@ -29,7 +29,7 @@ use foldproof_ir::program::Names;
 use foldproof_ir::shader::Witness;
 use foldproof_ir::{Function, Licences, Words};
 use foldproof_opt::{Ledger, Liberties, Pass};
-use guided::Pair;
+use guided::{Freedom, Pair};
 
 #[derive(Clone, Debug)]
 pub enum Symptom {
@@ -136,6 +136,8 @@ impl Checker {
             stages.push(swept.clone());
             problem.is_none()
         });
+        let claimed = std::mem::take(&mut self.coverage.ledgers[index].inexact);
+        let freedom = Freedom { liberties, claimed: &claimed };
         if let (Some(witness), [source, .., target], None) = (pass.witness(), &stages[..], &problem)
         {
             let witness = witness.clone();
@@ -154,10 +156,10 @@ impl Checker {
             sound.iter().flat_map(Function::instructions).any(|i| i.licences.intersects(choices));
         let is_clear = sweeps.len() > 1 && !has_choices && {
             let ends = Changes::between(&sound[0], &sound[sweeps.len()]);
-            self.compare(&ends, liberties, blocks).is_none()
+            self.compare(&ends, freedom, blocks).is_none()
         };
         let flaw = sweeps.iter().find_map(|changes| {
-            let differs = if is_clear { None } else { self.compare(changes, liberties, blocks) };
+            let differs = if is_clear { None } else { self.compare(changes, freedom, blocks) };
             differs.or_else(|| {
                 let (value, licence) =
                     changes.gained_licence(liberties.writes & Licences::UNPRESERVED)?;
@@ -194,12 +196,12 @@ impl Checker {
     fn compare(
         &mut self,
         changes: &Changes,
-        liberties: Liberties,
+        freedom: Freedom,
         blocks: &[Vec<Lanes>],
     ) -> Option<Flaw> {
         let share = self.coverage.modes.entry(changes.source.function.mode).or_default();
         blocks.iter().enumerate().find_map(|(block, inputs)| {
-            let mut pair = Pair::new(changes, liberties, inputs, &mut self.engines);
+            let mut pair = Pair::new(changes, freedom, inputs, &mut self.engines);
             let (lane, symptom) = pair.check(share)?;
             Some((symptom, block * LANES + lane, Exhibit::Runs(Box::new(pair.explain(lane)))))
         })

@@ -21,8 +21,7 @@ pub fn changed_interface(source: &Function, target: &Function) -> Option<String>
             variables.iter().filter(|v| v.storage.is_interface() || v.storage.is_in_signature());
         outside.map(|variable| (variable.storage, &variable.shape))
     }
-    let is_promoted = target.globals.is_empty();
-    if !is_promoted && !seen(&source.globals).eq(seen(&target.globals)) {
+    if !seen(&source.globals).eq(seen(&target.globals)) {
         return Some("a variable of the interface has changed".into());
     }
     let differs = |new: &&Function| {
@@ -79,8 +78,7 @@ pub fn check(
     let [expected, found] = sides
         .map(|(function, witness)| interpreter.replay(function, witness, inputs, Mask::MAX, None));
     let (failures, compared) = compare(&expected, &found, evaluator);
-    share.outputs +=
-        source.result_types().iter().map(|ty| u64::from(ty.components)).sum::<u64>() * LANES as u64;
+    share.outputs += (source.output_count() * LANES) as u64;
     share.compared += compared;
 
     let (lanes, symptom) = failures.into_iter().next()?;

@@ -87,11 +87,11 @@ impl Reducer<'_> {
             && self.attempt(|case| *case = candidate)
     }
 
-    /// Takes a step in each function that is left, and says whether any helped.
+    /// Takes a step in each of the user's functions that is left, and says whether any helped.
     fn in_each_body(&mut self, step: fn(&mut Self, usize) -> bool) -> bool {
         let mut progress = step(self, 0);
         for body in (1..=self.best.function.callees.len()).rev() {
-            progress |= body <= self.best.function.callees.len() && step(self, body);
+            progress |= self.function(body).is_some_and(shader::is_users) && step(self, body);
         }
         progress
     }

@@ -12,8 +12,17 @@ use itertools::Itertools;
 /// A variable, and the body that declares it.
 type Declared = (usize, Var);
 
+/// A built-in is left whole, so that its name still says what it does.
+pub fn is_users(function: &Function) -> bool {
+    matches!(function.role, Role::Entry | Role::Subroutine)
+}
+
 fn variables(shader: &Function) -> Vec<Declared> {
-    shader.bodies().flat_map(|body| body.declared().map(move |id| (body.index, id))).collect()
+    shader
+        .bodies()
+        .filter(|body| is_users(body.function))
+        .flat_map(|body| body.declared().map(move |id| (body.index, id)))
+        .collect()
 }
 
 fn variable_mut(shader: &mut Function, (body, id): Declared) -> &mut Variable {
@@ -76,7 +85,7 @@ impl Reducer<'_> {
     /// Deletes each store and call, or else inlines the call.
     pub(super) fn statements(&mut self) -> bool {
         let shader = &self.best.function;
-        let writes = shader.bodies().flat_map(|body| {
+        let writes = shader.bodies().filter(|body| is_users(body.function)).flat_map(|body| {
             let writes = body.function.instructions().filter(|instruction| instruction.writes());
             writes.map(move |instruction| {
                 (body.function.name.clone(), body.index, instruction.result)

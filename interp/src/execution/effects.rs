@@ -2,11 +2,9 @@
 
 use super::{Execution, Frame};
 use crate::lanes::{LANES, Lanes, Mask, lanes_of};
-use crate::program::Event;
+use crate::program::{Event, Harm};
 use foldproof_ir::program::Value;
-use foldproof_ir::shader::{
-    Argument, Context, Effect, Narrowed, Place, Role, Shape, Var, narrowing, widening,
-};
+use foldproof_ir::shader::{Argument, Context, Effect, Narrowed, Place, Role, Shape, Var};
 use smallvec::{SmallVec, smallvec};
 
 /// A place whose indices have been evaluated.
@@ -39,8 +37,8 @@ impl<'e> Execution<'e, '_> {
             Effect::Store(place, argument) => {
                 let address = self.address(frame, place, active);
                 let (mut scalars, _) = self.argument(frame, argument, address.shape, active);
-                self.put(&address, &mut scalars);
-                self.announce(frame, value, active, [(address.shape, scalars)]);
+                let harm = self.put(&address, &mut scalars);
+                self.announce(frame, (value, harm), active, [(address.shape, scalars)]);
             }
             Effect::Call { callee, arguments, result } => {
                 let body = frame.body.callee(callee);
@@ -51,13 +49,13 @@ impl<'e> Execution<'e, '_> {
                     frame.context.within(value)
                 };
                 let mut inner = self.frame(body, context, frame.end);
-                let mut outgoing = Vec::new();
+                let (mut outgoing, mut harm) = (Vec::new(), Harm::default());
                 for ((index, formal), argument) in body.function.formals().zip(arguments) {
                     let (mut scalars, address) =
                         self.argument(frame, argument, &formal.shape, active);
                     if formal.storage.copies_in() {
                         let formal = self.address(&inner, &Var::Own(index).into(), active);
-                        self.put(&formal, &mut scalars);
+                        harm = harm | self.put(&formal, &mut scalars);
                     }
                     outgoing.extend(
                         address
@@ -72,11 +70,11 @@ impl<'e> Execution<'e, '_> {
                 let copy_out = |(index, address): (usize, Address<'e>)| {
                     let formal = self.address(&inner, &Var::Own(index).into(), active);
                     let mut scalars = self.fetch(&formal);
-                    self.put(&address, &mut scalars);
+                    harm = harm | self.put(&address, &mut scalars);
                     (address.shape, scalars)
                 };
                 let written: Vec<_> = outgoing.into_iter().map(copy_out).collect();
-                self.announce(frame, value, active, written);
+                self.announce(frame, (value, harm), active, written);
             }
         }
         self.alive(active)
@@ -153,16 +151,14 @@ impl<'e> Execution<'e, '_> {
     }
 
     /// Leaves in `scalars` what the place then holds.
-    fn put(&mut self, address: &Address, scalars: &mut [Lanes]) {
+    fn put(&mut self, address: &Address, scalars: &mut [Lanes]) -> Harm {
+        let mut harm = Harm::default();
         if address.is_narrowed {
             let numbers =
                 scalars.iter_mut().zip(address.shape.layout()).filter(|(_, (_, bits))| *bits == 32);
             for (scalar, (base, _)) in numbers {
-                self.interpreter.evaluator.modify(
-                    scalar,
-                    &[narrowing(base), widening(base)],
-                    self.entry.mode.controls,
-                );
+                harm = harm
+                    | self.interpreter.evaluator.squeeze(scalar, base, self.entry.mode.controls);
             }
         }
         for &(start, lanes) in &address.starts {
@@ -171,13 +167,14 @@ impl<'e> Execution<'e, '_> {
                 .zip(&*scalars)
                 .for_each(|(cell, scalar)| cell.adopt(scalar, lanes));
         }
+        harm
     }
 
     /// Shows the guide what a store or a call has written.
     fn announce(
         &mut self,
         frame: &Frame,
-        value: Value,
+        (value, harm): (Value, Harm),
         active: Mask,
         written: impl IntoIterator<Item = (&'e Shape, Vec<Lanes>)>,
     ) {
@@ -189,6 +186,7 @@ impl<'e> Execution<'e, '_> {
         for (component, (stored, mut scalar)) in scalars.enumerate() {
             guide(Event {
                 stored: Some(stored),
+                harm,
                 ..frame.event((value, component), active, &mut scalar)
             });
         }

@@ -4,10 +4,10 @@ mod effects;
 
 use crate::instruction::Operation;
 use crate::lanes::{LANES, Lanes, Mask, lanes_of};
-use crate::program::{Event, Guide, Interpreter, Run};
-use foldproof_ir::Function;
+use crate::program::{Event, Guide, Harm, Interpreter, Run};
 use foldproof_ir::program::{BlockId, Exit, Flow, Instruction, Operand, Value};
 use foldproof_ir::shader::{Body, Context, Narrowed, Witness};
+use foldproof_ir::{Base, Function};
 
 pub struct Execution<'e, 'g> {
     interpreter: &'e mut Interpreter,
@@ -162,6 +162,9 @@ impl<'e, 'g> Execution<'e, 'g> {
             let mut operands: smallvec::SmallVec<[Lanes; 3]> = operands.collect();
             let (evaluator, is_guided) = (&mut self.interpreter.evaluator, self.guide.is_some());
             scratch.clear();
+            let harm = half.as_ref().filter(|_| is_guided).map_or_else(Harm::default, |half| {
+                evaluator.harm_of_half(Operation::of(instruction, function), half, &operands)
+            });
             match &half {
                 Some(half) => evaluator.execute_half(
                     Operation::of(instruction, function),
@@ -184,7 +187,7 @@ impl<'e, 'g> Execution<'e, 'g> {
                 let plain = frame.event((value, round + index), active, result);
                 self.write(
                     frame,
-                    Event { operands: &operands, alternatives: &alternatives, ..plain },
+                    Event { operands: &operands, alternatives: &alternatives, harm, ..plain },
                 );
             }
         }
@@ -204,13 +207,25 @@ impl<'e, 'g> Execution<'e, 'g> {
             }
             Exit::Return(_) if frame.body.index > 0 => {}
             Exit::Return(results) => {
-                let components = results.iter().flat_map(|&result| {
+                let (mut outputs, mut bases) = (Vec::new(), Vec::new());
+                for &result in results {
                     let ty = function.operand_type(result);
-                    (0..ty.components.into()).map(move |component| (result, component, ty.bits))
-                });
-                let outputs = components
-                    .map(|(result, component, bits)| (self.read(frame, result, component), bits));
-                let mut outputs: Vec<_> = outputs.collect();
+                    let kind = result.value().and_then(|value| function.values[value.index()].kind);
+                    outputs.extend(
+                        (0..ty.components.into())
+                            .map(|index| (self.read(frame, result, index), ty.bits)),
+                    );
+                    bases.resize(outputs.len(), kind.unwrap_or(Base::Int));
+                }
+                for (index, global) in function.observed() {
+                    for ((base, bits), &cell) in
+                        global.shape.layout().zip(&self.interpreter.cells[self.globals[index]..])
+                    {
+                        outputs.push((cell, bits));
+                        bases.push(base);
+                    }
+                }
+                self.run.bases = bases;
                 for (output, earlier) in outputs.iter_mut().zip(&self.run.outputs) {
                     output.0.adopt(&earlier.0, self.run.returned);
                 }
@@ -261,6 +276,16 @@ impl Frame<'_> {
         result: &'r mut Lanes,
     ) -> Event<'r> {
         let (body, operands, alternatives) = (self.body.index, &[], &[]);
-        Event { body, stored: None, value, component, active, operands, result, alternatives }
+        Event {
+            body,
+            stored: None,
+            harm: Harm::default(),
+            value,
+            component,
+            active,
+            operands,
+            result,
+            alternatives,
+        }
     }
 }

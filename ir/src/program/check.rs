@@ -186,12 +186,12 @@ impl Checker<'_> {
         ) {
             return self.report(message);
         }
+        if let Err(complaint) = self.function.encodable(instruction) {
+            return self.report(complaint.into());
+        }
         let size = self.function.size_of(instruction);
         if !opcode.sizes().contains(size) {
             return self.report(format!("`{opcode}` works on {} bits, not {size}", opcode.sizes()));
-        }
-        if let Err(complaint) = self.function.encodable(instruction) {
-            return self.report(complaint.into());
         }
         let result = self.function.ty(instruction.result);
         let mut expected = opcode.output.type_at(size, result.components);

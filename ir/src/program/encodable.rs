@@ -93,7 +93,10 @@ impl Function {
         let size = self.size_of(instruction);
         let (bits, is_float) = (opcode.output.bits_at(size), opcode.output.base == Base::Float);
         require(is_float || (omod.is_none() && !clamp), "only a float can be scaled or clamped")?;
-        require(omod.is_none() || !self.is_packed(instruction), "packed halves cannot be scaled")?;
+        require(
+            omod.is_none() || (bits, self.ty(instruction.result).components) != (16, 2),
+            "packed halves cannot be scaled",
+        )?;
         if modifiers.is_mix() {
             require(size == 32, "`ext` widens from 16 bits to 32")?;
             require(self.features.has_mix(*opcode), "the target has no mix form of this opcode")?;

@@ -1,8 +1,8 @@
 //! Well-formedness of variables, effects and calls.
 
-use super::{Argument, Body, Effect, Place, Role, Shape, Storage, Var, Variable};
+use super::{Argument, Body, Effect, Location, Place, Role, Shape, Storage, Var, Variable};
 use crate::bits::mask;
-use crate::program::{Instruction, Operand, Type};
+use crate::program::{Exit, Instruction, Operand, Type};
 use crate::{Base, Function};
 
 /// The most scalars that the variables of a program may hold between them.
@@ -36,6 +36,8 @@ impl Function {
                 is_dependent,
                 "a callee has its entry's mode, globals and callees, and no inputs",
             )?;
+            let returns = callee.blocks.iter().any(|block| matches!(block.exit, Exit::Return(_)));
+            require(returns, &format!("`{}` never returns", callee.name))?;
             require(
                 callee.result_types().is_empty(),
                 "a callee returns through its `result` variable",
@@ -60,16 +62,23 @@ impl<'f> Body<'f> {
         }
         let scalars: usize =
             self.function.variables.iter().map(|variable| variable.shape.scalars()).sum();
-        let (mut size, mut height) = (self.function.size() + scalars, 0);
+        // Without variables, an access touches every scalar that its indices could reach.
+        let places =
+            self.function.effects().flat_map(Effect::places).filter_map(|place| self.find(place));
+        let reach = |at: Location| {
+            at.indices.iter().fold(at.shape.scalars(), |n, index| n * (index.last as usize + 1))
+        };
+        let (mut size, mut height) =
+            (self.function.size() + scalars + places.map(reach).sum::<usize>(), 0);
         for callee in self.function.called().filter_map(|name| self.entry.callee(name)) {
             let (inner_size, inner_height) = callee.inlined(depth + 1, known)?;
             (size, height) = (size + inner_size, height.max(inner_height + 1));
             require(height <= MAX_CALL_DEPTH, &too_deep)?;
-            let too_large = format!(
-                "with its calls inlined, this has more than {MAX_INLINED} instructions and scalars"
-            );
-            require(size <= MAX_INLINED, &too_large)?;
         }
+        let too_large = format!(
+            "with its calls inlined, this has more than {MAX_INLINED} instructions and accesses"
+        );
+        require(size <= MAX_INLINED, &too_large)?;
         Ok(*known[self.index].insert((size, height)))
     }
 
@@ -149,6 +158,16 @@ impl<'f> Body<'f> {
                     .map_or(Ok(()), Err)?;
                 for ((_, formal), argument) in callee.formals().zip(arguments) {
                     reads.extend(self.assign(&formal.shape, argument)?);
+                    let passed = argument.place().map(|place| self.locate(place).shape.innermost());
+                    if let resource @ (Shape::Sampler | Shape::Image(_)) = formal.shape.innermost()
+                    {
+                        let passed =
+                            passed.ok_or("a sampler or an image must be passed as a place")?;
+                        require(
+                            callee.role != Role::Subroutine || passed == resource,
+                            &format!("{passed} is not {resource}"),
+                        )?;
+                    }
                     if formal.storage.copies_out() {
                         self.written(
                             argument

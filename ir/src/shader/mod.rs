@@ -149,6 +149,18 @@ impl Function {
         }
     }
 
+    /// The globals whose last contents are results of a run, after the returned values.
+    pub fn observed(&self) -> impl Iterator<Item = (usize, &Variable)> {
+        let globals = self.globals.iter().enumerate();
+        globals.filter(|(_, global)| global.storage.is_interface() && global.storage.is_writable())
+    }
+
+    /// How many scalars a run gives.
+    pub fn output_count(&self) -> usize {
+        let returned = self.result_types().into_iter().map(|ty| usize::from(ty.components));
+        returned.chain(self.observed().map(|(_, global)| global.shape.scalars())).sum()
+    }
+
     pub fn effects(&self) -> impl Iterator<Item = &Effect> {
         self.instructions().filter_map(|instruction| instruction.effect.as_deref())
     }

@@ -7,6 +7,7 @@ use crate::program::{Names, Operand, Type, complete};
 use crate::syntax::quoted_unless_plain;
 use itertools::Itertools;
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
 /// A type with the letter of its kind, if it has one: `f32x2`.
 pub(crate) fn typed(kind: Option<Base>, ty: Type) -> String {
@@ -61,10 +62,16 @@ impl VariableNames {
         let names = |list: &[Variable], prefix| {
             complete(list.iter().map(|variable| &variable.name), &taken, prefix)
         };
-        VariableNames {
-            globals: names(&body.entry.globals, "g"),
-            own: names(&body.function.variables, "v"),
-        }
+        let globals: Vec<String> = names(&body.entry.globals, "g");
+        // An imported built-in's variable may be named like a global, which text cannot express.
+        let is_free = |name: &Arc<str>| !globals.iter().any(|global| **global == **name);
+        let own = body
+            .function
+            .variables
+            .iter()
+            .map(|own| own.name.clone().filter(is_free))
+            .collect_vec();
+        VariableNames { own: complete(own.iter(), &taken, "v"), globals }
     }
 }
 

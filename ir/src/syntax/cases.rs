@@ -7,6 +7,7 @@ use super::tokens::Cursor;
 use super::{Error, suggest};
 use crate::case::{Case, FORMAT};
 use crate::literal::Literal;
+use crate::program::Site;
 use crate::shader::{Role, Var};
 use crate::{Function, Mode};
 
@@ -116,7 +117,17 @@ fn program(cursor: &mut Cursor) -> Result<Function, Vec<Error>> {
     let errors = function.problems().into_iter().map(|problem| {
         // An imported built-in has no text here, and can only be upset by what the file redefines.
         let own = spans.get(problem.body).and_then(|spans| spans.get(&problem.site));
-        Error::new(own.unwrap_or(&spans[0][&crate::program::Site::Header]), problem.message)
+        match own {
+            Some(span) => Error::new(span, problem.message),
+            None => {
+                let name = &function.body(problem.body).function.name;
+                let message = format!(
+                    "the built-in `{name}` calls a function that is redefined here: {}",
+                    problem.message
+                );
+                Error::new(&spans[0][&Site::Header], message)
+            }
+        }
     });
     let errors: Vec<_> = errors.collect();
     if errors.is_empty() { Ok(function) } else { Err(errors) }

@@ -97,7 +97,15 @@ impl<'c, 't> FunctionReader<'c, 't> {
             if is_entry {
                 let (precision, parameter) =
                     (shaders::precision(self.cursor), self.declare_value()?);
-                self.function.values[parameter.index()].precision = precision;
+                let declared = &mut self.function.values[parameter.index()];
+                if precision.is_reduced() && declared.kind.is_none() {
+                    let span = &self.spans[&Site::Definition(parameter)];
+                    return Err(Error::new(
+                        span,
+                        "a precision needs a type with a kind, such as `f32` or `i32`",
+                    ));
+                }
+                declared.precision = precision;
                 self.function.parameters.push(parameter);
             } else {
                 self.variable()?;

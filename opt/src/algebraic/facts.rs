@@ -80,7 +80,8 @@ fn transfer(instruction: &Instruction, function: &Function, values: &[Facts]) ->
     let is_total = !opcode.is_partial() && !licences.intersects(Licences::NNAN | Licences::NINF);
     let is_defined = is_total && (0..operands.len()).all(|index| operand(index).is_defined);
 
-    if !instruction.modifiers.is_empty() {
+    // `nsz` lets an integer instruction give 0x80000000 for 0.
+    if !instruction.modifiers.is_empty() || !(opcode.is_float() || licences.is_empty()) {
         return Facts { is_defined, ..UNKNOWN };
     }
 
@@ -89,7 +90,7 @@ fn transfer(instruction: &Instruction, function: &Function, values: &[Facts]) ->
         .map(operand)
         .reduce(Facts::either);
     let facts = match passed {
-        Some(facts) if !opcode.is_float() && licences.is_empty() => facts,
+        Some(facts) if !opcode.is_float() => facts,
         _ if opcode.output.base == Base::Float => {
             // Flushing can turn any fraction into zero.
             let float = float_range(instruction, operand);
@@ -159,9 +160,5 @@ fn integer_facts(
     let is_logic = matches!(name, "iand" | "ior" | "ixor" | "inot");
     let is_boolean = opcode.output.base == Base::Bool
         || (is_logic && (0..operands.len()).all(|i| operand(i).is_boolean));
-    Facts {
-        signed: if is_natural { NATURAL } else { Range::INTEGER },
-        is_boolean: is_boolean && instruction.licences.is_empty(),
-        ..UNKNOWN
-    }
+    Facts { signed: if is_natural { NATURAL } else { Range::INTEGER }, is_boolean, ..UNKNOWN }
 }

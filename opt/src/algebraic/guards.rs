@@ -22,7 +22,7 @@ crate::ledger::guards! {
     DEFINED_OPERAND = "defined-operand", changes_values: true,
         "an operand that the source might ignore is known to be defined";
     PRIVATE_ZERO = "private-zero", changes_values: true,
-        "where a rule needs `nsz` below its root, nothing else uses what it absorbs";
+        "where a rule is inexact or needs `nsz` below its root, nothing else uses what it absorbs";
     PLAIN_NODES = "plain-nodes", changes_values: true,
         "no matched instruction has a modifier";
     INEXACT_LICENCES = "inexact-licences", changes_values: true,

@@ -213,8 +213,8 @@ impl<'s> Search<'s, '_> {
         }
 
         // A proof may pick an inner zero's sign to suit the result, which no other user may see.
-        let picks_inner_sign =
-            rule.source.operations().skip(1).any(|inner| inner.licences.contains(Licences::NSZ));
+        let picks_inner_sign = self.is_inexact
+            || rule.source.operations().skip(1).any(|inner| inner.licences.contains(Licences::NSZ));
         let is_private = |&value: &Value| {
             context.uses[value.index()] == 1
                 && context.definitions.get(value).is_some_and(|(block, _)| block == self.block)

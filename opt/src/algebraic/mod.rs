@@ -23,10 +23,15 @@ pub struct Algebraic {
     /// The indices of the usable rules, in order, by the opcodes that their root fits or nearly
     /// does.
     by_root: FxHashMap<Opcode, Vec<usize>>,
-    /// For each rule, whether it has a `~`.
+    /// For each rule, [`is_relaxed`].
     inexact: Vec<bool>,
     evaluator: Evaluator,
     preconditions: Preconditions,
+}
+
+/// Whether the rule has a `~`, or may count on a medium-precision narrowing being skipped.
+fn is_relaxed(rule: &Rule) -> bool {
+    rule.is_inexact() || rule.without_medium_precision().is_some()
 }
 
 /// Why the pass can never apply a rule, if that is so.
@@ -41,7 +46,18 @@ pub fn obstacle(rule: &Rule) -> Option<String> {
     let mut names = unknowable
         .map(|condition| condition.name)
         .chain(rule.unread_conditions.iter().map(String::as_str));
-    if !rule.source.swizzle.is_empty() || rule.source.walk().any(|expr| expr.swizzle.len() > 1) {
+    let mut parts = rule.source.walk().chain(rule.target.walk());
+    let is_odd = |width: usize| width > 1 && Opcode::vector(width as u8).is_none();
+    let root = rule.source.operation()?.opcode;
+    if is_relaxed(rule) && !rule.source.operations().any(|part| part.opcode.is_float()) {
+        Some("it may be inexact, and has no float instruction to license that".into())
+    } else if is_relaxed(rule) && root.is_gather() {
+        Some("it is inexact, and copy propagation reads past its root".into())
+    } else if parts.any(|part| is_odd(part.swizzle.len()) || is_odd(part.components.into())) {
+        Some("no instruction builds a vector of that width".into())
+    } else if !rule.source.swizzle.is_empty()
+        || rule.source.walk().any(|expr| expr.swizzle.len() > 1)
+    {
         Some("no instruction has the swizzle that it looks for".into())
     } else {
         names.next().map(|name| format!("the pass cannot establish `{name}`"))
@@ -62,7 +78,7 @@ impl Algebraic {
             }
         }
         Algebraic {
-            inexact: rules.iter().map(Rule::is_inexact).collect(),
+            inexact: rules.iter().map(is_relaxed).collect(),
             rules,
             by_root,
             evaluator: Evaluator::default(),
@@ -103,6 +119,7 @@ impl Algebraic {
             Some((index, search.find()?))
         })?;
         site.ledger.fire(index);
+        site.ledger.inexact.extend(self.inexact[index].then_some(root));
         found.interior.iter().for_each(|&value| site.absorb(value));
         replace::build(&self.rules[index], &found, site);
         Some(())
@@ -140,7 +157,7 @@ impl Pass for Algebraic {
     fn liberties(&self) -> Liberties {
         let replacements = self.rules.iter().flat_map(|rule| rule.target.operations());
         let writes = replacements.map(|operation| operation.licences).collect();
-        Liberties { fuses: false, is_inexact: self.inexact.contains(&true), writes }
+        Liberties { writes, ..Liberties::NONE }
     }
 
     fn sweep(&mut self, function: &mut Function, ledger: &mut Ledger) -> bool {

@@ -134,16 +134,6 @@ impl Pass for PrecisionLowering {
         }
         changed
     }
-
-    /// The witness speaks of the source, so there is only one sweep.
-    fn run(
-        &mut self,
-        function: &mut Function,
-        ledger: &mut Ledger,
-        inspect: &mut dyn FnMut(&Function) -> bool,
-    ) -> bool {
-        !self.sweep(function, ledger) || inspect(function)
-    }
 }
 
 /// What is to be lowered in one function.
@@ -206,6 +196,9 @@ impl Planner<'_> {
     fn lowered(&mut self, callee: Body, call: &trees::Call) -> Option<Rc<Plan>> {
         let is_intrinsic = callee.function.role == Role::Intrinsic;
         self.ledger.require(guards::NO_INTRINSIC_INLINE, !is_intrinsic)?;
+        let has_constant =
+            callee.function.formals().any(|(_, formal)| formal.storage == Storage::ConstIn);
+        self.ledger.require(guards::CONSTANT_ARGUMENT, !has_constant)?;
         if !self.clones.contains_key(&callee.index) {
             let mut clone = callee.function.clone();
             if is_intrinsic {

@@ -2,13 +2,14 @@
 //! granted. Only a finite input on which nothing rounds can refute it.
 
 use super::{Attempt, Task};
+use crate::Counterexample;
 use crate::obligation::{Standard, differs_as_numbers};
 use crate::search::{Answer, Effort};
 use crate::smt::{self, Strategy};
 use crate::verdict::{Doubt, Verdict};
-use foldproof_ir::Licences;
 use foldproof_ir::rule::{OverReals, Reading};
 use foldproof_ir::term::Graph;
+use foldproof_ir::{Licences, Rule};
 use itertools::Itertools;
 use std::time::Instant;
 
@@ -42,9 +43,35 @@ impl Attempt<'_> {
         }
     }
 
+    /// Whether the rule would be proved if it had a `~`; `None` if time ran out.
+    pub(super) fn holds_over_reals(&mut self, rule: &Rule) -> Option<bool> {
+        let reading = Reading { over_reals: OverReals::Both, ..Reading::default() };
+        let is_float = rule
+            .source
+            .operations()
+            .chain(rule.target.operations())
+            .any(|part| part.opcode.is_float());
+        if !is_float || rule.is_inexact() {
+            return Some(false);
+        }
+        match self.tasks(rule).iter().find_map(|task| self.doubt_over_reals(task, reading)) {
+            Some(Doubt::OutOfTime | Doubt::Solver(_)) => None,
+            doubt => Some(doubt.is_none()),
+        }
+    }
+
+    /// One on which nothing rounds, if testing finds any.
+    pub(super) fn exact_counterexample(&mut self, rule: &Rule) -> Option<Box<Counterexample>> {
+        let reading = Reading { over_reals: OverReals::Source, ..Reading::default() };
+        match self.check(&self.tasks(rule), reading, Standard::ExactArithmetic, Effort::Tests) {
+            Verdict::Refuted(found) => Some(found),
+            _ => None,
+        }
+    }
+
     fn doubt_over_reals(&mut self, task: &Task, reading: Reading) -> Option<Doubt> {
         let (deadline, proofs) =
-            (Instant::now() + self.prover.options.timeout, Some(&self.prover.proofs));
+            (Instant::now() + self.prover.options.timeout, Some(&*self.prover.proofs));
         // Modes mean nothing over the reals, except that a guard may test them.
         let modes =
             if task.instance.rule.guards.is_empty() { &task.modes[..1] } else { &task.modes };

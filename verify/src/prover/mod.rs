@@ -1,6 +1,9 @@
 //! A whole rule: every size and mode, and the verdict that they add up to.
 
+mod diagnosis;
 mod inexact;
+
+pub use diagnosis::{Cause, Diagnosis, Remedy};
 
 use crate::functions::Functions;
 use crate::obligation::{Obligation, Outcome, Standard};
@@ -13,6 +16,7 @@ use foldproof_ir::rule::{Instance, Reading};
 use foldproof_ir::term::Graph;
 use foldproof_ir::{Controls, Licences, Mode, Rule};
 use itertools::Itertools;
+use std::sync::Arc;
 use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -57,21 +61,27 @@ pub struct Query {
 /// Proves rules. Threads can share one, and then share the proofs of equal queries.
 pub struct Prover {
     options: Options,
-    proofs: Proofs,
+    proofs: Arc<Proofs>,
+    /// Whether one obligation that runs out of time ends the work on its rule.
+    is_hasty: bool,
 }
 
 impl Prover {
     pub fn new(options: Options) -> Prover {
-        Prover { options, proofs: Proofs::default() }
+        Prover { options, proofs: Arc::default(), is_hasty: false }
     }
 
     pub fn prove(&self, rule: &Rule) -> Verdict {
-        Attempt { prover: self, queries: None, inputs_tried: 0 }.judge(rule)
+        self.attempt().judge(rule)
+    }
+
+    fn attempt(&self) -> Attempt<'_> {
+        Attempt { prover: self, queries: None, inputs_tried: 0 }
     }
 
     /// Also returns the obligations that the verdict rests on.
     pub fn prove_with_queries(&self, rule: &Rule) -> (Verdict, Vec<Query>) {
-        let mut attempt = Attempt { prover: self, queries: Some(Vec::new()), inputs_tried: 0 };
+        let mut attempt = Attempt { queries: Some(Vec::new()), ..self.attempt() };
         (attempt.judge(rule), attempt.queries.unwrap_or_default())
     }
 }
@@ -174,7 +184,14 @@ impl<'p> Attempt<'p> {
                 match outcome {
                     Outcome::Holds => {}
                     Outcome::Fails(counterexample) => return Verdict::Refuted(counterexample),
-                    Outcome::Open(doubt) => pending.push((index, controls, doubt)),
+                    Outcome::Open(doubt) => {
+                        let gives_up =
+                            self.prover.is_hasty && round == effort && doubt == Doubt::OutOfTime;
+                        pending.push((index, controls, doubt));
+                        if gives_up {
+                            break;
+                        }
+                    }
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! Formulas as SMT-LIB, and z3's answers to them.
 
+mod axioms;
 mod direct;
 mod reals;
 

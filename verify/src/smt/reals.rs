@@ -3,7 +3,8 @@
 //! Integers are whole numbers that wrap as usual. A term that is read both as a float and as an
 //! integer has no meaning here, and neither has an infinite or NaN constant.
 
-use super::{Script, Writer, function_name};
+use super::axioms::Axioms;
+use super::{Script, Writer};
 use foldproof_ir::Format;
 use foldproof_ir::term::{Direction, FloatOp, Prim, Term};
 use rustc_hash::FxHashMap;
@@ -12,8 +13,8 @@ use rustc_hash::FxHashMap;
 pub fn over_reals(formula: Term) -> Result<Script, String> {
     let mut encoder = Encoder::default();
     let root = encoder.name(formula, Sort::Bool)?;
-    let has_unknown_functions =
-        encoder.names.keys().any(|(term, _)| term.prim().is_transcendental());
+    let has_unknown_functions = encoder.axioms.are_needed();
+    encoder.axioms.state(&mut encoder.writer);
     Ok(Script { text: encoder.writer.finish(&root), variables: Vec::new(), has_unknown_functions })
 }
 
@@ -32,6 +33,7 @@ fn integer_sort(term: Term) -> Sort {
 #[derive(Default)]
 struct Encoder<'g> {
     writer: Writer,
+    axioms: Axioms,
     names: FxHashMap<(Term<'g>, Sort), String>,
 }
 
@@ -47,7 +49,10 @@ impl<'g> Encoder<'g> {
         let expression = match (term.prim(), sort) {
             (Prim::Const(value), Sort::Bool) => (value == 1).to_string(),
             (Prim::Const(value), Sort::Int) => value.to_string(),
-            (Prim::Const(value), Sort::Real) => real_constant(value, term.format())?,
+            (Prim::Const(value), Sort::Real) => {
+                self.axioms.note(term.format().decode(value));
+                real_constant(value, term.format())?
+            }
             (Prim::Var(_), _) => self.variable(term, sort)?,
             (Prim::Select, _) => {
                 let condition = self.name(term.arg(0), Sort::Bool)?;
@@ -93,6 +98,7 @@ impl<'g> Encoder<'g> {
             FloatOp::Div => format!("(/ {all})"),
             FloatOp::Fma => format!("(+ (* {a} {}) {})", args[1], args[2]),
             FloatOp::Sqrt => {
+                self.axioms.note(2.0);
                 let root = self.writer.helper("Real");
                 self.writer.constrain(&format!(
                     "(>= {root} 0.0) (or (< {a} 0.0) (= (* {root} {root}) {a}))"
@@ -109,13 +115,7 @@ impl<'g> Encoder<'g> {
             FloatOp::Min => format!("(ite (< {all}) {all})"),
             FloatOp::Max => format!("(ite (> {all}) {all})"),
             FloatOp::Integral(direction) => format!("(to_real {})", integral(a, direction)),
-            FloatOp::Approximate(function) => {
-                let operands = vec!["Real"; args.len()].join(" ");
-                format!(
-                    "({} {all})",
-                    self.writer.declare(function_name(function), &operands, "Real")
-                )
-            }
+            FloatOp::Approximate(function) => self.axioms.apply(function, &args, &mut self.writer),
         })
     }
 

@@ -196,7 +196,7 @@ impl Writer<'_, '_, '_> {
         self.go_on(Exit::Branch(Operand::Value(again), [header, after]), after);
     }
 
-    /// Returns what each variable that has been written holds in the end.
+    /// Returns the last contents of each written variable that is not a result already.
     fn return_everything(&mut self) {
         let effects = self
             .shader
@@ -207,9 +207,7 @@ impl Writer<'_, '_, '_> {
             .flat_map(|(body, effect)| effect.places().map(move |place| (body, place.variable)));
         let visible = mentioned.filter(|&(body, id)| {
             let storage = body.variable(id).storage;
-            storage.is_writable()
-                && storage != Storage::Temporary
-                && (body.index == 0 || storage.is_global())
+            storage == Storage::Private || (storage == Storage::Local && body.index == 0)
         });
         let written: std::collections::BTreeSet<_> = visible.map(|(_, id)| id).collect();
         let mut results = Vec::new();

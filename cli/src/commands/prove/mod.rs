@@ -1,0 +1,153 @@
+//! `prove`.
+
+mod cache;
+pub mod judgement;
+mod report;
+
+pub use report::Proofs;
+
+use super::Report;
+use crate::render::{self, Progress};
+use crate::rules::{self, Entry};
+use crate::{Status, args, baseline};
+use anyhow::{Context, Result};
+use cache::Cache;
+use foldproof_ir::Rule;
+use foldproof_verify::{Engine, Options, Prover, Query, Verdict};
+use itertools::Itertools;
+use judgement::Judgement;
+use rayon::prelude::*;
+use report::Proof;
+use std::io::Write;
+use std::path::Path;
+use std::sync::Once;
+use std::time::Instant;
+
+/// z3 recurses on the depth of a formula.
+const STACK_BYTES: usize = 256 << 20;
+
+pub fn run(args: &args::Prove, out: &mut dyn Write) -> Result<Status> {
+    let options = Options {
+        sizes: args.scope.sizes(),
+        controls: args.scope.controls(),
+        unpreserved: args.scope.unpreserved().unwrap_or_default(),
+        timeout: args.timeout,
+        engine: match args.engine {
+            args::Engine::Staged => Engine::Staged,
+            args::Engine::Z3 => Engine::Z3,
+        },
+    };
+    let baseline = args.baseline.as_deref().map(baseline::Rules::read).transpose()?;
+    let defines = args.defines.as_deref().map(rules::defines).transpose()?;
+    let entries = match args.paths.is_empty() && args.rules.is_empty() {
+        true => rules::builtin()?,
+        false => rules::load(&args.paths, &args.rules, &defines.unwrap_or_default())?,
+    };
+
+    let (gives_hints, smt_directory) = (!args.no_hints, args.emit_smt.as_deref());
+    let root = args.cache_dir.clone().or_else(|| Some(dirs::cache_dir()?.join("foldproof")));
+    let cache = root.filter(|_| !args.no_cache && smt_directory.is_none()).and_then(|root| {
+        let complain = |error: &_| {
+            render::warn(&format!("cannot keep a cache in {}: {error}", root.display()))
+        };
+        Cache::open(&root, &format!("{options:?} {gives_hints}")).inspect_err(complain).ok()
+    });
+    let judge = Judge { gives_hints, cache, smt_directory, ..Judge::new(options) };
+    let mut proofs = judge.all(entries, args.jobs.count())?;
+    baseline.inspect(|baseline| proofs.compare_with(baseline));
+    proofs.filter = args.filter.clone();
+    proofs.print(&args.output, out)
+}
+
+pub struct Judge<'j> {
+    prover: Prover,
+    gives_hints: bool,
+    cache: Option<Cache>,
+    smt_directory: Option<&'j Path>,
+    cache_warning: Once,
+}
+
+impl Judge<'_> {
+    pub fn new(options: Options) -> Self {
+        Judge {
+            prover: Prover::new(options),
+            gives_hints: true,
+            cache: None,
+            smt_directory: None,
+            cache_warning: Once::new(),
+        }
+    }
+
+    pub fn all(&self, entries: Vec<Entry>, jobs: usize) -> Result<Proofs> {
+        let (started, progress) =
+            (Instant::now(), Progress::new("rules", Some(entries.len() as u64)));
+        let prove = |(number, entry): (usize, Entry)| {
+            let started = Instant::now();
+            let judgement = match &entry.rule {
+                Ok(rule) => self.recall_or_prove(number, &entry, rule)?,
+                Err(lacking) => Judgement::new(&Verdict::Unsupported(lacking.clone()), None),
+            };
+            progress.advance();
+            Ok((
+                number,
+                Proof {
+                    entry,
+                    judgement,
+                    seconds: started.elapsed().as_secs_f64(),
+                    is_known: None,
+                },
+            ))
+        };
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(jobs.min(entries.len()))
+            .stack_size(STACK_BYTES)
+            .build()?;
+        let results: Vec<_> = pool.install(|| {
+            entries.into_iter().enumerate().par_bridge().map(prove).collect::<Result<_>>()
+        })?;
+        let results =
+            results.into_iter().sorted_by_key(|(number, _)| *number).map(|(_, proof)| proof);
+        Ok(Proofs {
+            results: results.collect(),
+            seconds: started.elapsed().as_secs_f64(),
+            filter: args::Filter::default(),
+        })
+    }
+
+    fn recall_or_prove(&self, number: usize, entry: &Entry, rule: &Rule) -> Result<Judgement> {
+        let slot = self.cache.as_ref().map(|cache| (cache, cache.key(&entry.text, rule)));
+        if let Some(judgement) = slot.and_then(|(cache, key)| cache.get(key)) {
+            return Ok(judgement);
+        }
+        let verdict = match self.smt_directory {
+            None => self.prover.prove(rule),
+            Some(directory) => {
+                let (verdict, queries) = self.prover.prove_with_queries(rule);
+                write_queries(directory, number, entry, &queries)
+                    .with_context(|| format!("cannot write into {}", directory.display()))?;
+                verdict
+            }
+        };
+        let is_diagnosed = self.gives_hints && matches!(verdict, Verdict::Refuted(_));
+        let judgement = Judgement::new(&verdict, is_diagnosed.then(|| self.prover.diagnose(rule)));
+        if let Some(Err(error)) = slot.map(|(cache, key)| cache.put(key, &judgement)) {
+            self.cache_warning
+                .call_once(|| render::warn(&format!("cannot write to the cache: {error}")));
+        }
+        Ok(judgement)
+    }
+}
+
+fn write_queries(
+    directory: &Path,
+    number: usize,
+    entry: &Entry,
+    queries: &[Query],
+) -> std::io::Result<()> {
+    let header = format!("{}:{} {}", entry.file, entry.line, entry.text).replace(['\n', '\r'], " ");
+    std::fs::create_dir_all(directory)?;
+    queries.iter().enumerate().try_for_each(|(index, query)| {
+        let path = directory.join(format!("{number:05}-{index:03}-{}.smt2", query.name));
+        std::fs::write(path, format!("; {header}\n(set-logic ALL)\n{}", query.smt))
+    })
+}
