@@ -11,8 +11,8 @@ use foldproof_ir::{Base, Function};
 /// What running a function gave.
 #[derive(Clone, Debug, Default)]
 pub struct Run {
-    /// Each returned component, then each scalar of the [observed](Function::observed) globals, with
-    /// its size. Only the `returned` lanes mean anything.
+    /// Each returned component, then each scalar of the [observed](Function::observed) globals,
+    /// with its size. Only the `returned` lanes mean anything.
     pub outputs: Vec<(Lanes, u8)>,
     /// The kind of number that each is declared as.
     pub(crate) bases: Vec<Base>,

@@ -24,7 +24,8 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// An empty ledger under which the guard of this name never refuses, to see whether a fuzzer notices.
+    /// An empty ledger under which the guard of this name never refuses, to see whether a fuzzer
+    /// notices.
     pub fn dropping(dropped: Option<&'static str>) -> Ledger {
         Ledger { dropped, ..Ledger::default() }
     }

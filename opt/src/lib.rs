@@ -55,7 +55,8 @@ pub fn shapes(text: &str) -> Arc<[Rule]> {
 ///
 /// The oracles pair up the values of a function before and after a sweep, so a sweep must keep two
 /// habits. A rewritten instruction keeps its value and position, becoming a copy if need be. And no
-/// instruction is both rewritten and absorbed into another's rewrite. [`rewrite_each`] sees to both.
+/// instruction is both rewritten and absorbed into another's rewrite. [`rewrite_each`] sees to
+/// both.
 pub trait Pass {
     /// The names of the rewrites that [`Ledger::fire`] counts, by index.
     fn rewrites(&self) -> Vec<String> {
@@ -72,7 +73,8 @@ pub trait Pass {
     }
 
     /// For a pass that works on variables and calls: what its last run put at 16 bits. Such a pass
-    /// sweeps once, gets shaders from the generator, and is checked by replaying its source under these choices.
+    /// sweeps once, gets shaders from the generator, and is checked by replaying its source under
+    /// these choices.
     fn witness(&self) -> Option<&Witness> {
         None
     }

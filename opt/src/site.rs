@@ -75,8 +75,9 @@ pub fn common_licences<'i>(
     }
 }
 
-/// Offers each instruction that has no effect to `rewrite`, producers first, and says whether any was replaced.
-/// `rewrite` returns `Some` once it has replaced the root, and otherwise emits nothing.
+/// Offers each instruction that has no effect to `rewrite`, producers first, and says whether any
+/// was replaced. `rewrite` returns `Some` once it has replaced the root, and otherwise emits
+/// nothing.
 pub fn rewrite_each(
     function: &mut Function,
     ledger: &mut Ledger,

@@ -171,10 +171,11 @@ impl Report for Fuzzed {
     fn json(&self) -> Value {
         let Summary { programs, failures, findings, coverage } = &self.summary;
         let findings = findings.iter().zip(&self.paths).map(|(finding, path)| {
+            let sizes = finding.case.function.bodies().map(|body| body.function.size());
             json!({
                 "case": path.display().to_string(),
                 "pass": finding.case.pass,
-                "instructions": finding.case.function.bodies().map(|body| body.function.size()).sum::<usize>(),
+                "instructions": sizes.sum::<usize>(),
                 "found_after": finding.found_after,
                 "new": self.is_new(finding),
                 "symptom": finding.fault.symptom.to_string(),

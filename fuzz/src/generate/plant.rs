@@ -96,7 +96,10 @@ impl<'a> Builder<'a, '_, '_> {
     ) -> Planting<'r> {
         let rule = instance.rule;
         let conditions = |variable| {
-            let is_it = move |expr: &&Expr| matches!(expr.kind, Kind::Variable { index, .. } if index == variable);
+            let is_it = move |expr: &&Expr| match expr.kind {
+                Kind::Variable { index, .. } => index == variable,
+                _ => false,
+            };
             let conditions = rule.source.walk().filter(is_it).flat_map(|expr| &expr.conditions);
             conditions.map(|condition| condition.meaning)
         };

@@ -2,8 +2,9 @@
 //!
 //! EXACT runs both programs on the same inputs and demands matching outputs wherever the source's
 //! are defined. Where licences leave choices, each sweep is checked on its own by GUIDED (see
-//! [`guided`]). A pass that reports a witness is checked by REPLAY (see [`replay`]). An output that rests on unknown NaN bits is skipped, and counted as such. Each sweep
-//! must also leave the function well-formed, and gain no licence.
+//! [`guided`]). A pass that reports a witness is checked by REPLAY (see [`replay`]). An output that
+//! rests on unknown NaN bits is skipped, and counted as such. Each sweep must also leave the
+//! function well-formed, and gain no licence.
 //!
 //! The oracles share the IR and the interpreter with the passes, but none of their matching.
 
@@ -18,6 +19,7 @@ mod permit;
 mod replay;
 
 pub use coverage::{Coverage, Share};
+pub(crate) use permit::Level;
 pub use permit::Permit;
 
 use changes::Changes;

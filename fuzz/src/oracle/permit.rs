@@ -22,7 +22,7 @@ pub struct Permit {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Level {
+pub(crate) enum Level {
     Unqualified,
     Medium,
     High,
@@ -218,7 +218,10 @@ impl<'f> Judge<'f> {
         };
         for id in self.body.declared().filter(|&id| self.place(&id.into()) == Level::Medium) {
             let variable = self.body.variable(id);
-            let is_number = matches!(variable.shape.innermost(), Shape::Vector(base, ty) if ty.bits == 32 && exists(*base));
+            let is_number = match variable.shape.innermost() {
+                Shape::Vector(base, ty) => ty.bits == 32 && exists(*base),
+                _ => false,
+            };
             let may_start =
                 variable.initial.is_empty() || !features.contains(Features::NO_CONSTANTS16);
             add(permit, Narrowed::Variable(id), is_number && may_start);

@@ -2,8 +2,8 @@
 //!
 //! Such a pass changes results without bound, so it must say what it narrowed. The [`Permit`]
 //! decides whether the language allows that. The source then runs, unmodified, under those choices,
-//! and the target must give the same bits. The replay never retypes, splits, clones or inlines, so it
-//! cannot share a fault in doing so; and a narrowing that the pass does not report shows as a
+//! and the target must give the same bits. The replay never retypes, splits, clones or inlines, so
+//! it cannot share a fault in doing so; and a narrowing that the pass does not report shows as a
 //! difference.
 
 use super::compare::{Engines, compare};

@@ -23,7 +23,8 @@ const UNCONVERTED: [&str; 11] = [
 ];
 
 impl Operand {
-    /// Whether this is a float constant that needs a word of its own, and so takes no sign modifier.
+    /// Whether this is a float constant that needs a word of its own, and so takes no sign
+    /// modifier.
     pub fn is_literal(self) -> bool {
         let Operand::Constant { value, bits } = self else {
             return false;

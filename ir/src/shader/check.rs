@@ -16,7 +16,8 @@ fn require(condition: bool, complaint: &str) -> Result<(), String> {
 }
 
 impl Function {
-    /// What concerns an entry and its callees as a whole. The rest can be checked only if this holds.
+    /// What concerns an entry and its callees as a whole. The rest can be checked only if this
+    /// holds.
     pub(crate) fn check_shader(&self) -> Result<(), String> {
         let variables =
             self.bodies().flat_map(|body| &body.function.variables).chain(&self.globals);

@@ -30,7 +30,8 @@ pub enum Role {
     Subroutine,
     /// Its name up to any dot says which of GLSL's it is.
     Builtin,
-    /// A built-in that only the hardware knows. Its body is a model, which no compiler could inline.
+    /// A built-in that only the hardware knows. Its body is a model, which no compiler could
+    /// inline.
     Intrinsic,
 }
 

@@ -1,8 +1,8 @@
 //! The precision pass, after Mesa's GLSL compiler: what is declared mediump runs, and is stored, in
 //! 16 bits.
 //!
-//! [`trees`] and [`calls`] decide what to lower, this module inlines the built-ins that are lowered,
-//! and [`emit`] writes the result. The decisions are reported as a [`Witness`].
+//! [`trees`] and [`calls`] decide what to lower, this module inlines the built-ins that are
+//! lowered, and [`emit`] writes the result. The decisions are reported as a [`Witness`].
 
 mod calls;
 mod emit;

@@ -1,7 +1,8 @@
 //! What is known of the transcendentals over the reals.
 //!
-//! Each application becomes a variable, and the axioms are stated for just the arguments that occur.
-//! They are all true of the real functions, so they can only leave models in, never take one away.
+//! Each application becomes a variable, and the axioms are stated for just the arguments that
+//! occur. They are all true of the real functions, so they can only leave models in, never take one
+//! away.
 
 use super::Writer;
 use foldproof_ir::term::{Angle, Transcendental};
@@ -117,10 +118,12 @@ impl Axioms {
         });
         let factors = [1].into_iter().chain(self.factors.iter().copied()).unique().collect_vec();
         let multiples = iproduct!(pairs(), factors).map(move |((p, q), factor)| {
-            let (multiple, power) = (format!("(* {factor}.0 {})", q.exponent), format!(" {}", q.power).repeat(factor as usize));
+            let multiple = format!("(* {factor}.0 {})", q.exponent);
+            let power = format!(" {}", q.power).repeat(factor as usize);
             let (x, e) = (&p.exponent, &p.power);
-            let both_signs = format!("(and (= (= {x} {multiple}) (= {e} (* 1.0{power}))) (= (= {x} (- {multiple})) (= (* {e}{power}) 1.0)))");
-            given(&[p, q], both_signs)
+            let positive = format!("(= (= {x} {multiple}) (= {e} (* 1.0{power})))");
+            let negative = format!("(= (= {x} (- {multiple})) (= (* {e}{power}) 1.0))");
+            given(&[p, q], format!("(and {positive} {negative})"))
         });
         let sums = self
             .points

@@ -115,7 +115,10 @@ impl Shown {
         }
         if !found.inner_rounding.is_empty() {
             let opcodes = found.inner_rounding.iter().join(" and ");
-            notes.push(format!("This rests on the rounding inside {opcodes}, which another implementation may do otherwise."));
+            notes.push(format!(
+                "This rests on the rounding inside {opcodes}, \
+                 which another implementation may do otherwise."
+            ));
         }
         let inputs = found
             .inputs

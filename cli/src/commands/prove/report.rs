@@ -50,7 +50,14 @@ impl Proof {
 
     fn json(&self) -> Value {
         let Entry { name, text, file, line, mesa, .. } = &self.entry;
-        let mut result = json!({ "name": name, "verdict": null, "seconds": self.seconds, "rule": text, "file": file, "line": line });
+        let mut result = json!({
+            "name": name,
+            "verdict": self.judgement.verdict,
+            "seconds": self.seconds,
+            "rule": text,
+            "file": file,
+            "line": line,
+        });
         if let Some(mesa) = mesa {
             result["pass"] = json!(mesa.pass);
             result["index"] = json!(mesa.index);

@@ -1,7 +1,8 @@
 //! Calls of built-ins and of subroutines, and the subroutines themselves.
 
-use super::expressions::{Expression, Kind, Level};
+use super::expressions::{Expression, Kind};
 use super::{HEIGHT, Position, Writer};
+use crate::oracle::Level;
 use foldproof_ir::Function;
 use foldproof_ir::shader::{
     Argument, Effect, Place, Role, Shape, Storage, Var, Variable, built_in,

@@ -1,24 +1,12 @@
 //! Expression trees, and their precision.
 
 use super::Writer;
+use crate::oracle::Level;
 use foldproof_ir::Base;
 use foldproof_ir::program::{Instruction, Operand, Type, Value};
 use foldproof_ir::shader::{
     Argument, Effect, Narrowed, Place, Precision, Shape, Storage, Variable,
 };
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    Unqualified,
-    Medium,
-    High,
-}
-
-impl From<Precision> for Level {
-    fn from(precision: Precision) -> Level {
-        if precision.is_reduced() { Level::Medium } else { Level::High }
-    }
-}
 
 pub struct Expression {
     pub operand: Operand,

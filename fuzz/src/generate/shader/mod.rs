@@ -10,7 +10,7 @@ mod places;
 
 use super::Limits;
 use super::dice::Dice;
-use expressions::Level;
+use crate::oracle::Level;
 use foldproof_ir::program::{Block, BlockId, Exit, Instruction, Operand, Phi, Type, Value};
 use foldproof_ir::shader::{
     Argument, Body, Context, Effect, Narrowed, Place, Precision, Shape, Storage, Witness,

@@ -1,7 +1,7 @@
 //! Types, variables, and places within them.
 
 use super::Writer;
-use super::expressions::Level;
+use crate::oracle::Level;
 use foldproof_ir::Base;
 use foldproof_ir::program::{Operand, Type};
 use foldproof_ir::shader::{
