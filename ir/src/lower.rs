@@ -42,7 +42,7 @@ impl<'g> Scalar<'g> {
         self.float.equals(other.float) | (either_computed & self.is_nan() & other.is_nan())
     }
 
-    fn select(condition: Term<'g>, then: Self, otherwise: Self) -> Self {
+    pub(crate) fn select(condition: Term<'g>, then: Self, otherwise: Self) -> Self {
         Scalar {
             bits: condition.select(then.bits, otherwise.bits),
             float: condition.select(then.float, otherwise.float),

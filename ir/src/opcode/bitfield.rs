@@ -26,10 +26,10 @@ pub(super) fn define(table: &mut Table) {
 
     counts(table);
     fields(table);
-    pieces(table);
+    pieces(table, "", "");
 }
 
-fn blend<'g>(mask: Term<'g>, set: Term<'g>, clear: Term<'g>) -> Term<'g> {
+pub(super) fn blend<'g>(mask: Term<'g>, set: Term<'g>, clear: Term<'g>) -> Term<'g> {
     mask & set | !mask & clear
 }
 
@@ -107,21 +107,25 @@ fn leaves_the_word<'g>(offset: Term<'g>, count: Term<'g>) -> Term<'g> {
     !count.equals(0) & (offset.above(32) | count.above(32) | (offset + count).above(32))
 }
 
-fn pieces(table: &mut Table) {
+/// Extracts and inserts. An empty `index_size` makes the index as large as the word.
+pub(super) fn pieces(table: &mut Table, suffix: &str, index_size: &str) {
+    let [signed, unsigned] = ["int", "uint"].map(|t| format!("{t} {t}{index_size} -> {t}"));
     for piece in [8, 16] {
         let step = u64::from(piece);
         let outside = on_terms(move |[a, index]| index.above((u64::from(a.bits()) - 1) / step));
         let extract = on_terms(move |[a, index]| a >> (index * step));
         table
-            .scalar(&format!("extract_u{piece}"), LOGIC, move |pair| extract(pair) & mask(piece))
+            .scalar(&format!("extract_u{piece}{suffix}"), &unsigned, move |pair| {
+                extract(pair) & mask(piece)
+            })
             .undefined_if(outside);
         table
-            .scalar(&format!("extract_i{piece}"), "int int -> int", move |[a, index]| {
+            .scalar(&format!("extract_i{piece}{suffix}"), &signed, move |[a, index]| {
                 extract([a, index]).resize(piece).resize_signed(a.bits())
             })
             .undefined_if(outside);
         table
-            .scalar(&format!("insert_u{piece}"), LOGIC, move |[a, index]| {
+            .scalar(&format!("insert_u{piece}{suffix}"), &unsigned, move |[a, index]| {
                 (a & mask(piece)) << (index * step)
             })
             .undefined_if(outside);

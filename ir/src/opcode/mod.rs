@@ -5,11 +5,13 @@ mod bitfield;
 mod compare;
 mod convert;
 mod float;
+mod host;
 mod integer;
 mod modifier;
 mod pack;
 mod table;
 mod vendor;
+mod versions;
 
 use crate::bits::Sizes;
 use crate::program::Type;
@@ -27,6 +29,9 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     pack::define(&mut table);
     vendor::define(&mut table);
     modifier::define(&mut table);
+    table.native = table.definitions.len();
+    versions::define(&mut table);
+    host::define(&mut table);
     table
 });
 
@@ -94,6 +99,8 @@ pub struct Definition {
     pub family: Option<Opcode>,
     /// For a medium-precision conversion, the same opcode with its narrowing skipped.
     pub unnarrowed: Option<Opcode>,
+    /// The opcode that an implementation may run in place of this one. A rule covers both.
+    pub alternative: Option<Opcode>,
     /// Whether the opcode only changes a number's size or kind.
     pub is_conversion: bool,
     /// Whether a widening output conversion gets the product's upper bits too.
@@ -118,8 +125,9 @@ impl Opcode {
         Opcode::named(name).unwrap_or_else(|| panic!("there is no opcode `{name}`"))
     }
 
+    /// Every opcode but those that exist only for the sake of imported rules.
     pub fn all() -> impl Iterator<Item = Opcode> {
-        (0..TABLE.definitions.len() as u16).map(Opcode)
+        (0..TABLE.native as u16).map(Opcode)
     }
 
     /// The copy.

@@ -10,6 +10,8 @@ use rustc_hash::FxHashMap;
 #[derive(Default)]
 pub(super) struct Table {
     pub definitions: Vec<Definition>,
+    /// How many definitions come before those that only imported rules need.
+    pub native: usize,
     by_name: FxHashMap<String, Opcode>,
 }
 
@@ -31,6 +33,7 @@ impl Table {
             commutative: false,
             family: None,
             unnarrowed: None,
+            alternative: None,
             is_conversion: false,
             has_full_product: false,
             named_rounding: None,

@@ -3,11 +3,11 @@
 //! The rule's variables stand for defined values. A pass must therefore not move a possibly
 //! undefined value out of a position where the source could ignore it.
 
-use super::{Expr, Guard, Instance, Kind, Operation, overflow_checked};
+use super::{Expr, Guard, Instance, Kind, Operation};
 use crate::condition::{Meaning, is_boolean};
 use crate::literal::Literal;
 use crate::lower::{Lowering, Scalar};
-use crate::term::{Graph, Term};
+use crate::term::{Direction, Graph, Term};
 use crate::{Base, Controls, Format, Licences, Opcode, Rule};
 
 /// How to read a rule.
@@ -95,6 +95,7 @@ impl<'r> Instance<'r> {
         encoder.granted = None;
         encoder.lowering.over_reals = reading.over_reals == OverReals::Both;
         let target = encoder.side(&rule.target, width);
+        encoder.assume_usable(&source.result);
         let results = source.result.iter().zip(&target.result);
         let agrees =
             results.map(|(&a, &b)| encoder.observe(a).matches(encoder.observe(b))).collect();
@@ -175,13 +176,25 @@ impl<'r, 'g> Encoder<'_, 'r, 'g> {
         if let Kind::Variable { index, .. } = expr.kind {
             let constant = self.instance.rule.variables[index].constant;
             for condition in &expr.conditions {
-                let holds =
-                    condition.constrain(&bits, base, constant).unwrap_or(self.graph.boolean(true));
+                let holds = match condition.meaning {
+                    Meaning::Flushed => Some(self.is_flushed(&bits)),
+                    _ => condition.constrain(&bits, base, constant),
+                };
+                let holds = holds.unwrap_or(self.graph.boolean(true));
                 let conjunction = if constant { &mut self.decidable } else { &mut self.assumed };
                 *conjunction = *conjunction & holds;
             }
         }
         read
+    }
+
+    /// Whether the components are floats that the mode would leave as they are.
+    fn is_flushed(&mut self, components: &[Term<'g>]) -> Term<'g> {
+        let graph = self.graph;
+        graph.all(components.iter().map(|&a| match Format::of(a.bits()) {
+            Some(_) => a.is_nan() | self.lowering.flush(a).feq(a),
+            None => graph.boolean(false),
+        }))
     }
 
     fn literal(&mut self, expr: &Expr, literal: Literal) -> Vec<Scalar<'g>> {
@@ -209,12 +222,7 @@ impl<'r, 'g> Encoder<'_, 'r, 'g> {
         let granted = self.granted.filter(|_| opcode.is_float()).unwrap_or_default();
         let value = self.evaluate(opcode, operation.licences | granted, &operands, expr.components);
 
-        if expr
-            .conditions
-            .iter()
-            .any(|condition| matches!(condition.meaning, Meaning::NoSignedWrap))
-        {
-            let checked = overflow_checked(opcode).expect("the parser admits no other opcode");
+        for checked in expr.conditions.iter().filter_map(|condition| condition.unwrapped(opcode)) {
             let checked = self.evaluate(checked, Licences::empty(), &operands, expr.components);
             let exact =
                 checked.iter().zip(&value).map(|(a, b)| !a.undefined & a.bits.equals(b.bits));
@@ -235,9 +243,29 @@ impl<'r, 'g> Encoder<'_, 'r, 'g> {
         for round in 0..opcode.rounds(components) {
             let inputs =
                 opcode.reads(round).map(|(operand, component)| operands[operand][component]);
-            value.extend(self.lowering.apply(opcode, licences, &inputs.collect::<Vec<_>>()));
+            let inputs: Vec<_> = inputs.collect();
+            let mut results = self.lowering.apply(opcode, licences, &inputs);
+            if let Some(alternative) = opcode.alternative {
+                let others = self.lowering.apply(alternative, licences, &inputs);
+                let choice = self.graph.variable(1);
+                self.lowering.choices.push(choice);
+                for (result, other) in results.iter_mut().zip(others) {
+                    *result = Scalar::select(choice, other, *result);
+                }
+            }
+            value.extend(results);
         }
         value
+    }
+
+    /// Leaves out the results on which the rule's users are undefined.
+    fn assume_usable(&mut self, result: &[Scalar<'g>]) {
+        let conditions = &self.instance.rule.source.conditions;
+        if conditions.iter().any(|condition| matches!(condition.meaning, Meaning::UsedAsIndex)) {
+            let floats = result.iter().filter(|value| Format::of(value.bits.bits()).is_some());
+            self.assumed =
+                self.assumed & self.graph.all(floats.map(|value| value.float.is_finite()));
+        }
     }
 
     /// What the users of the rule's result can see of it.
@@ -247,8 +275,15 @@ impl<'r, 'g> Encoder<'_, 'r, 'g> {
             Meaning::LowBitsUsed(bits) => {
                 Scalar::plain(value.bits.resize(bits.min(value.bits.bits())))
             }
-            Meaning::UsedAsFloat if Format::of(value.bits.bits()).is_some() => {
-                let float = self.lowering.flush(value.float);
+            meaning if condition.narrows_use() && Format::of(value.bits.bits()).is_some() => {
+                let unsigned_zero = |a: Term<'g>| a.unless(a.feq(0.0), 0.0);
+                let read = self.lowering.flush(value.float);
+                let float = match meaning {
+                    Meaning::UsedAsKillTest => return Scalar::plain(read.fgt(0.0)),
+                    Meaning::UsedAsIndex => unsigned_zero(read.integral(Direction::Down)),
+                    Meaning::UsedAsNumber => unsigned_zero(read),
+                    _ => read,
+                };
                 Scalar { float, computed: self.graph.boolean(true), ..value }
             }
             _ => value,

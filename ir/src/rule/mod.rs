@@ -292,13 +292,3 @@ impl Instance<'_> {
         operation.opcode.at_size(self.bits(expr)).expect("inference keeps only legal sizes")
     }
 }
-
-/// The opcode that gives the same result as this one unless it overflows as a signed operation.
-pub(crate) fn overflow_checked(opcode: Opcode) -> Option<Opcode> {
-    Opcode::named(match opcode.name.as_str() {
-        "iadd" => "iadd_sat",
-        "isub" => "isub_sat",
-        "imul" => "amul",
-        _ => return None,
-    })
-}

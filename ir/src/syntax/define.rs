@@ -9,6 +9,7 @@ pub(super) const MAX_DEPTH: usize = 100;
 /// How many operations and operands it may then have.
 pub(super) const MAX_NODES: usize = 10_000;
 
+#[derive(Clone)]
 pub(super) struct Macro {
     pub parameters: Vec<String>,
     pub body: Expr,

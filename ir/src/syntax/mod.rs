@@ -11,7 +11,7 @@ mod tokens;
 pub(crate) use cases::parse_library;
 pub use cases::{parse_cases, parse_input};
 pub(crate) use modifiers::{trailing_words, wrapped};
-pub use rules::{parse_rules, parse_shapes};
+pub use rules::{Defines, parse_rules, parse_shapes};
 pub(crate) use tokens::{quoted, quoted_unless_plain};
 
 /// A range of byte offsets in the text.

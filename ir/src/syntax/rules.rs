@@ -3,34 +3,55 @@
 use super::define::{MAX_DEPTH, MAX_NODES, Macro, too_large};
 use super::tokens::{Cursor, Token};
 use super::{Error, opcode_named, parse_swizzle, suggest, wrong_arity};
-use crate::condition::{Condition, Meaning};
+use crate::condition::Condition;
 use crate::literal::Literal;
-use crate::rule::{Expr, Guard, Kind, Mark, Operation, infer, overflow_checked};
+use crate::rule::{Expr, Guard, Kind, Mark, Operation, infer};
 use crate::{Control, Format, Licences, Opcode, Rule, Words};
 use rustc_hash::FxHashMap;
 
 pub fn parse_rules(text: &str) -> Result<Vec<Rule>, Vec<Error>> {
-    parse_items(text, RuleReader::rule)
+    Defines::default().parse_rules(text)
 }
 
 /// Reads sources that have no replacement, such as the shapes that a pass looks for. Each becomes
 /// a rule whose replacement is 0.
 pub fn parse_shapes(text: &str) -> Result<Vec<Rule>, Vec<Error>> {
-    parse_items(text, |reader, cursor| infer(reader.shape(cursor)?))
+    parse_items(&mut RuleReader::default(), text, |reader, cursor| infer(reader.shape(cursor)?))
+}
+
+/// Opcodes that were defined in one text, for rules in others.
+#[derive(Default)]
+pub struct Defines(RuleReader);
+
+impl Defines {
+    /// Reads text that holds only `define`s.
+    pub fn parse(text: &str) -> Result<Defines, Vec<Error>> {
+        let mut reader = RuleReader::default();
+        parse_items(&mut reader, text, |_, cursor| Err(cursor.expected("`(define`")))?;
+        Ok(Defines(reader))
+    }
+
+    pub fn has(&self, opcode: &str) -> bool {
+        self.0.macros.contains_key(opcode)
+    }
+
+    pub fn parse_rules(&self, text: &str) -> Result<Vec<Rule>, Vec<Error>> {
+        parse_items(&mut self.0.clone(), text, RuleReader::rule)
+    }
 }
 
 fn parse_items(
+    reader: &mut RuleReader,
     text: &str,
     item: impl Fn(&RuleReader, &mut Cursor) -> Result<Rule, Error>,
 ) -> Result<Vec<Rule>, Vec<Error>> {
     let mut cursor = Cursor::new(text);
-    let mut reader = RuleReader::default();
     let (mut rules, mut errors) = (Vec::new(), Vec::new());
     while !cursor.is_done() {
         let start = cursor.position;
         let read = match starts_define(&cursor) {
             true => reader.define(&mut cursor),
-            false => item(&reader, &mut cursor).map(|rule| rules.push(rule)),
+            false => item(reader, &mut cursor).map(|rule| rules.push(rule)),
         };
         if let Err(error) = read {
             errors.push(error);
@@ -61,7 +82,7 @@ enum Part {
     Guard,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct RuleReader {
     macros: FxHashMap<String, Macro>,
 }
@@ -288,10 +309,7 @@ fn check_placement(root: &Expr, part: Part) -> Result<(), Error> {
         let misplaced = expr.conditions.iter().find(|condition| match &expr.kind {
             _ if part != Part::Source => true,
             Kind::Variable { .. } => !condition.suits_variable(),
-            Kind::Operation(operation) if matches!(condition.meaning, Meaning::NoSignedWrap) => {
-                overflow_checked(operation.opcode).is_none()
-            }
-            Kind::Operation(_) => !condition.suits_instruction(),
+            Kind::Operation(operation) => !condition.suits_instruction(operation.opcode),
             Kind::Literal(_) => true,
         });
         let message = match (&expr.kind, misplaced) {

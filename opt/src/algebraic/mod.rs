@@ -33,10 +33,12 @@ pub struct Algebraic {
 pub fn obstacle(rule: &Rule) -> Option<String> {
     let conditions = rule.source.walk().flat_map(|expr| &expr.conditions);
     let unknowable = conditions.filter(|condition| {
-        matches!(
-            condition.meaning,
-            Meaning::NoSignedWrap | Meaning::LowBitsUsed(_) | Meaning::UsedAsFloat
-        )
+        use Meaning::*;
+        condition.narrows_use()
+            || matches!(
+                condition.meaning,
+                NoSignedWrap | NoUnsignedWrap | Float(_) | Flushed | ZeroComponent(_)
+            )
     });
     let mut names = unknowable
         .map(|condition| condition.name)
