@@ -9,6 +9,8 @@ writes goes to the working directory.
 import argparse
 import ast
 import contextlib
+import enum
+import importlib.util
 import io
 import json
 import os
@@ -24,6 +26,21 @@ class Located(tuple):  # type: ignore[type-arg]
     """A tuple that knows the line on which it was written."""
 
     line = 0
+
+
+class TestStatus(enum.Enum):
+    """What Mesa's own test expects of a rule."""
+
+    PASS = enum.auto()
+    XFAIL = enum.auto()
+    UNSUPPORTED = enum.auto()
+
+
+class When:
+    """A C predicate over a rule's variables."""
+
+    def __init__(self, expr: str) -> None:
+        self.expr = expr
 
 
 def running_line() -> int:
@@ -71,18 +88,37 @@ def encode(value: Any) -> Any:
 
 
 def describe(rule: Any, pass_name: str, index: int) -> Rule:
+    def last(kind: type, otherwise: Any = None) -> Any:
+        return next((item for item in reversed(rule[2:]) if isinstance(item, kind)), otherwise)
+
+    status, when = last(TestStatus), last(When)
     return {
         "pass": pass_name,
         "index": index,
         "line": getattr(rule, "line", 0) or getattr(rule[0], "line", 0) or running_line(),
         "search": encode(rule[0]),
         "replace": encode(rule[1]),
-        "condition": next((item for item in rule[2:] if isinstance(item, str)), "true"),
+        "condition": last(str, "true"),
+        "test_status": status and status.name,
+        "when": when and when.expr,
     }
 
 
 def ignore_exact(*expression: Any) -> Any:
     return expression
+
+
+def type_sizes(name: str) -> list[int]:
+    """All that rule files take from `nir_opcodes`, for a file outside a checkout."""
+    base = name.rstrip("0123456789")
+    if base != name:
+        return [int(name[len(base) :])]
+    return {"bool": [1, 8, 16, 32], "float": [16, 32, 64]}.get(base, [1, 8, 16, 32, 64])
+
+
+def stand_in(module: str, **names: Any) -> None:
+    sys.modules[module] = types.ModuleType(module)
+    vars(sys.modules[module]).update(names)
 
 
 def run_file(path: str, nir_directory: str) -> list[Rule]:
@@ -95,6 +131,8 @@ def run_file(path: str, nir_directory: str) -> list[Rule]:
         def render(self) -> str:
             return ""
 
+        render_tests = render
+
     def parse_args(parser: argparse.ArgumentParser, *_: Any) -> argparse.Namespace:
         """Gives each required argument a scratch file, and the import path its directory."""
         values = {
@@ -103,12 +141,20 @@ def run_file(path: str, nir_directory: str) -> list[Rule]:
         }
         return argparse.Namespace(**{**values, "import_path": nir_directory})
 
-    stand_in = types.ModuleType("nir_algebraic")
-    vars(stand_in).update(AlgebraicPass=AlgebraicPass, ignore_exact=ignore_exact)
-    sys.modules[stand_in.__name__] = stand_in
+    stand_in(
+        "nir_algebraic",
+        AlgebraicPass=AlgebraicPass,
+        TestStatus=TestStatus,
+        TransformCondExpr=When,
+        ignore_exact=ignore_exact,
+    )
     argparse.ArgumentParser.parse_args = parse_args  # type: ignore[assignment,method-assign]
     sys.path[:0] = [os.path.dirname(path), nir_directory]
     sys.argv = [path]
+    if importlib.util.find_spec("nir_opcodes"):
+        importlib.import_module("nir_opcodes")  # as the real `nir_algebraic` does
+    else:
+        stand_in("nir_opcodes", type_sizes=type_sizes)
 
     with open(path, "rb") as source:
         code = compile(LocateTuples().visit(ast.parse(source.read(), path)), path, "exec")
@@ -132,12 +178,24 @@ def read_tuples(text: str) -> list[Rule]:
     code = compile(f"[{text}\n]", "the rule", "eval")
     names: dict[str, Any] = {name: name for name in code.co_names}
     names.update(__builtins__={}, ignore_exact=ignore_exact, float=float, NAN=float("nan"))
+    names.update(TestStatus=TestStatus, when=When)
     rules = eval(code, names)
     if not all(map(is_rule, rules)):
         sys.exit("expected a search and a replacement, as in (('iadd', a, 0), a)")
     return [describe(locate(rule, 1), "", 0) for rule in rules]
 
 
+def opcodes_with_32_bit_index() -> list[str]:
+    """The extracts and inserts that the rule file's `nir_opcodes` gives an index of fixed size."""
+    opcodes = getattr(sys.modules.get("nir_opcodes"), "opcodes", {})
+    return [
+        name
+        for name, opcode in opcodes.items()
+        if name.startswith(("extract_", "insert_")) and opcode.input_types[-1].endswith("32")
+    ]
+
+
 if __name__ == "__main__":
     is_file = sys.argv[1] == "file"
-    print(json.dumps(run_file(*sys.argv[2:]) if is_file else read_tuples(sys.argv[2])))
+    found = run_file(*sys.argv[2:]) if is_file else read_tuples(sys.argv[2])
+    print(json.dumps({"rules": found, "with_32_bit_index": opcodes_with_32_bit_index()}))

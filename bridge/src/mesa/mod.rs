@@ -2,10 +2,20 @@
 //!
 //! A rule file is a Python program, so importing one runs it, as building Mesa does.
 
-mod options;
+mod c_syntax;
+mod derivatives;
+mod dialect;
+mod matcher;
+mod pattern;
+mod predicate;
+mod requirements;
 mod translate;
 
+use dialect::Dialect;
 use foldproof_ir::Rule;
+use foldproof_ir::syntax::Defines;
+use itertools::Itertools;
+use pattern::Pattern;
 use serde::Deserialize;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -23,7 +33,7 @@ pub struct Imported {
     pub condition: Option<String>,
     /// `XFAIL` or `UNSUPPORTED`, if the rule says that Mesa's own test does not pass it.
     pub test_status: Option<String>,
-    /// The rule in `.rules` syntax.
+    /// The rule in `.rules` syntax, with any `define`s expanded.
     pub text: String,
     /// What foldproof lacks, if it cannot read the rule.
     pub rule: Result<Rule, String>,
@@ -37,8 +47,18 @@ pub enum Error {
     Python(String),
     #[error("this is not a list of rules: {0}")]
     NotRules(#[from] serde_json::Error),
+    #[error("the defines cannot be read: {0}")]
+    Defines(String),
     #[error(transparent)]
     Io(#[from] std::io::Error),
+}
+
+/// What `dump_rules.py` prints.
+#[derive(Deserialize)]
+struct Dump {
+    rules: Vec<Dumped>,
+    /// The extracts and inserts whose index does not share the size of their word.
+    with_32_bit_index: Vec<String>,
 }
 
 /// A rule as `dump_rules.py` prints it.
@@ -47,9 +67,11 @@ struct Dumped {
     pass: String,
     index: usize,
     line: usize,
-    search: translate::Node,
-    replace: translate::Node,
+    search: Pattern,
+    replace: Pattern,
     condition: String,
+    test_status: Option<String>,
+    when: Option<String>,
 }
 
 /// Whether a file of a checkout defines algebraic passes.
@@ -71,9 +93,9 @@ pub fn place_in_checkout(file: &Path) -> Option<(PathBuf, PathBuf)> {
 /// `defines` is `.rules` text that gives a meaning to opcodes which foldproof lacks.
 pub fn import_file(file: &Path, defines: &str) -> Result<Vec<Imported>, Error> {
     let file = file.canonicalize()?;
-    let nir =
-        place_in_checkout(&file).map(|(root, _)| root.join(NIR_DIRECTORY)).unwrap_or_default();
-    dump(&["file".as_ref(), file.as_ref(), nir.as_ref()], defines)
+    let beside = || file.with_file_name("");
+    let nir = place_in_checkout(&file).map_or_else(beside, |(root, _)| root.join(NIR_DIRECTORY));
+    import(&["file".as_ref(), file.as_ref(), nir.as_ref()], Some(&nir), defines)
 }
 
 /// Whether text is a rule as Mesa writes it, rather than in `.rules` syntax.
@@ -84,10 +106,23 @@ pub fn is_tuple(text: &str) -> bool {
 
 /// Reads rules that were pasted from a rule file.
 pub fn import_tuple(text: &str, defines: &str) -> Result<Vec<Imported>, Error> {
-    dump(&["tuple".as_ref(), text.as_ref()], defines)
+    import(&["tuple".as_ref(), text.as_ref()], None, defines)
 }
 
-fn dump(arguments: &[&OsStr], defines: &str) -> Result<Vec<Imported>, Error> {
+fn import(arguments: &[&OsStr], nir: Option<&Path>, defines: &str) -> Result<Vec<Imported>, Error> {
+    let defines = Defines::parse(defines).map_err(|errors| {
+        let line = |offset: usize| defines[..offset].matches('\n').count() + 1;
+        let mut placed = errors
+            .iter()
+            .map(|error| format!("line {}: {}", line(error.span.start), error.message));
+        Error::Defines(placed.join("; "))
+    })?;
+    let dump = dump(arguments)?;
+    let dialect = Dialect::detect(nir, &dump);
+    Ok(dump.rules.into_iter().map(|rule| translate::translate(rule, &dialect, &defines)).collect())
+}
+
+fn dump(arguments: &[&OsStr]) -> Result<Dump, Error> {
     let scratch = tempfile::tempdir()?;
     let output = Command::new("python3")
         // -B keeps bytecode out of the checkout, and a fixed hash seed keeps the rules in one
@@ -106,6 +141,5 @@ fn dump(arguments: &[&OsStr], defines: &str) -> Result<Vec<Imported>, Error> {
             .filter(|line| !line.contains("File \"<string>\"") && !line.starts_with("Traceback"));
         return Err(Error::Python(theirs.collect::<Vec<_>>().join("\n")));
     }
-    let rules: Vec<Dumped> = serde_json::from_slice(&output.stdout)?;
-    Ok(rules.into_iter().map(|rule| translate::translate(rule, defines)).collect())
+    Ok(serde_json::from_slice(&output.stdout)?)
 }

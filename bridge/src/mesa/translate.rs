@@ -1,182 +1,170 @@
-//! Mesa's tuples in `.rules` syntax, following what `nir_search.c` does rather than what is
-//! written.
+//! One of Mesa's tuples as a rule.
 
-use super::{Dumped, Imported, options};
-use foldproof_ir::Words;
-use foldproof_ir::condition::Condition;
-use foldproof_ir::literal::Literal;
-use foldproof_ir::rule::Expr;
-use foldproof_ir::{Format, Licences, Opcode, syntax};
+use super::dialect::{Dialect, PreserveFlags};
+use super::matcher::{self, Remarks};
+use super::pattern::{self, Pattern};
+use super::predicate::Scope;
+use super::requirements::{self, Requirement};
+use super::{Dumped, Imported, derivatives};
+use foldproof_ir::bits::Sizes;
+use foldproof_ir::rule::{Expr, Kind};
+use foldproof_ir::syntax::{self, Defines};
+use foldproof_ir::{Base, Format, Licences, Opcode, Rule};
 use itertools::Itertools;
-use serde::Deserialize;
 
-#[derive(Deserialize)]
-#[serde(untagged)]
-pub(super) enum Node {
-    Expression(Vec<Node>),
-    Name(String),
-    Float { float: String },
-    Other { other: String },
-}
-
-pub(super) fn translate(dumped: Dumped, _defines: &str) -> Imported {
-    let Dumped { pass, index, line, search, replace, condition } = dumped;
-    let mut writer = Writer { in_search: true, seen: Vec::new(), unread: Vec::new() };
-    let search = writer.node(&search);
-    writer.in_search = false;
-    let mut text = format!("{search} => {}", writer.node(&replace));
-
+pub(super) fn translate(dumped: Dumped, dialect: &Dialect, defines: &Defines) -> Imported {
+    let Dumped { pass, index, line, mut search, mut replace, condition, test_status, when } =
+        dumped;
     let condition = condition.split_whitespace().join(" ");
-    match options::mode_guards(&condition) {
-        Some(guards) if guards.is_empty() => {}
-        Some(guards) => text += &format!(" if {}", guards.iter().format(" ")),
-        None => writer.unread.push(condition.clone()),
+    let mut remarks = matcher::follow_search(&mut search, dialect);
+    matcher::follow_replacement(&mut replace, dialect);
+    if derivatives::expand(&mut search, &condition) | derivatives::expand(&mut replace, &condition)
+    {
+        remarks.unread.push("the lanes that a derivative reads".into());
     }
-    let rule = match syntax::parse_rules(&text).map(|rules| rules.into_iter().exactly_one().ok()) {
-        Ok(Some(rule)) if has_short_swizzle(&rule.target, rule.width) => {
-            Err("a swizzle with fewer letters than its user has components".into())
+
+    let written = format!("{search} => {replace}");
+    let conditions = Conditions { options: &condition, when: when.as_deref() };
+    let translated = check_opcodes([&search, &replace], defines).and_then(|()| {
+        match matcher::remove_impossible_sizes(&mut search) {
+            Some(lacking) => never_matching(&search, &replace, &lacking, defines),
+            None => constrain(parse(&written, defines)?, &conditions, remarks, dialect),
         }
-        Ok(Some(rule)) => Ok(foldproof_ir::Rule { line, unread_conditions: writer.unread, ..rule }),
-        Ok(None) => Err("this is not one rule".into()),
-        Err(errors) => Err(errors
-            .iter()
-            .map(|error| format!("{} (at `{}`)", error.message, &text[error.span.clone()]))
-            .join("; ")),
+    });
+    let (text, rule) = match translated {
+        Ok((text, rule)) => (text, Ok(Rule { line, ..rule })),
+        Err(lacking) => (written, Err(lacking)),
     };
     Imported {
         pass,
         index,
         line,
         condition: Some(condition).filter(|text| text != "true"),
-        test_status: None,
+        test_status: test_status.filter(|status| status != "PASS"),
         text,
         rule,
     }
 }
 
-/// Mesa fills a short swizzle up with `x`, where `.rules` repeats a single letter.
+/// A rule's C text.
+struct Conditions<'t> {
+    options: &'t str,
+    when: Option<&'t str>,
+}
+
+fn check_opcodes(sides: [&Pattern; 2], defines: &Defines) -> Result<(), String> {
+    let operations = sides.into_iter().flat_map(Pattern::walk);
+    let names = operations.filter(|node| node.kind == pattern::Kind::Operation).map(|n| &n.name);
+    let unknown = names.filter(|name| !name.is_empty() && !defines.has(name)).unique();
+    match unknown.filter_map(|name| syntax::opcode_named(name).err()).join(", ") {
+        errors if errors.is_empty() => Ok(()),
+        errors => Err(format!("{errors} (`--defines FILE` can give an opcode a meaning)")),
+    }
+}
+
+fn parse(text: &str, defines: &Defines) -> Result<Rule, String> {
+    let rules = defines.parse_rules(text).map_err(|errors| {
+        let mut placed =
+            errors.iter().map(|e| format!("{} (at `{}`)", e.message, &text[e.span.clone()]));
+        placed.join("; ")
+    })?;
+    let rule = rules.into_iter().exactly_one().map_err(|_| "this is not one rule")?;
+    match has_short_swizzle(&rule.target, rule.width) {
+        true => Err("a swizzle with fewer letters than its user has components".into()),
+        false => Ok(rule),
+    }
+}
+
+/// Mesa fills a variable's short swizzle up with `x`, where `.rules` repeats a single letter.
 fn has_short_swizzle(expr: &Expr, width: u8) -> bool {
     let slots = expr.operation().into_iter().flat_map(|operation| &operation.opcode.inputs);
     let mut operands = slots.zip(expr.operands());
-    (width > 1 && matches!(expr.swizzle[..], [letter] if letter > 0))
+    (width > 1 && expr.operation().is_none() && matches!(expr.swizzle[..], [letter] if letter > 0))
         || operands.any(|(slot, operand)| {
             has_short_swizzle(operand, slot.components.unwrap_or(expr.components))
         })
 }
 
-/// The parts of `name@size(notes).swizzle`, which is how both opcodes and variables are written.
-struct Parts<'t> {
-    name: &'t str,
-    size: &'t str,
-    notes: Vec<&'t str>,
-    swizzle: Option<&'t str>,
+/// The rule under a guard that never holds. The replacement gives way to 0 if it only fitted the
+/// impossible size.
+fn never_matching(
+    search: &Pattern,
+    replace: &Pattern,
+    lacking: &str,
+    defines: &Defines,
+) -> Result<(String, Rule), String> {
+    let rule = parse(&format!("{search} => {replace} if false"), defines)
+        .or_else(|_| parse(&format!("{search} => 0 if false"), defines))?;
+    Ok((format!("{rule} ; NIR has no {lacking}"), rule))
 }
 
-impl<'t> Parts<'t> {
-    fn of(text: &'t str) -> Self {
-        let (text, swizzle) =
-            text.rsplit_once('.').map_or((text, None), |(text, swizzle)| (text, Some(swizzle)));
-        let (text, notes) = text.split_once('(').unwrap_or((text, ""));
-        let (name, size) = text.split_once('@').unwrap_or((text, ""));
-        let notes =
-            notes.trim_end_matches(')').split(',').map(str::trim).filter(|note| !note.is_empty());
-        Parts { name, size, notes: notes.collect(), swizzle }
-    }
+/// Adds what the markers and the C text say about when the rule fires.
+fn constrain(
+    mut rule: Rule,
+    conditions: &Conditions,
+    remarks: Remarks,
+    dialect: &Dialect,
+) -> Result<(String, Rule), String> {
+    let scope = Scope { rule: &rule, c_types: &remarks.c_types };
+    let mut required =
+        vec![(conditions.options.to_owned(), requirements::of_options(conditions.options, &scope))];
+    required.extend(conditions.when.map(|text| {
+        let label = format!("when({})", text.split_whitespace().join(" "));
+        (label, requirements::of_predicate(text, &scope))
+    }));
 
-    fn text(&self) -> String {
-        let swizzle = self.swizzle.map(|letters| format!(".{letters}")).unwrap_or_default();
-        let size = if self.size.is_empty() { String::new() } else { format!(":{}", self.size) };
-        let notes = if self.notes.is_empty() {
-            String::new()
-        } else {
-            format!("{{{}}}", self.notes.join(","))
-        };
-        format!("{}{swizzle}{size}{notes}", self.name)
-    }
-}
-
-struct Writer {
-    in_search: bool,
-    seen: Vec<String>,
-    unread: Vec<String>,
-}
-
-impl Writer {
-    fn node(&mut self, node: &Node) -> String {
-        match node {
-            Node::Expression(items) => match items.split_first() {
-                Some((Node::Name(opcode), operands)) => {
-                    let head = self.opcode(opcode);
-                    format!(
-                        "({head} {})",
-                        operands.iter().map(|operand| self.node(operand)).join(" ")
-                    )
-                }
-                _ => format!("({})", items.iter().map(|item| self.node(item)).join(" ")),
-            },
-            Node::Name(variable) => self.variable(variable),
-            Node::Float { float } => self.float(float.parse().unwrap_or(f64::NAN)).to_string(),
-            Node::Other { other } => {
-                Literal::parse(other).map_or(other.clone(), |literal| literal.to_string())
+    drop_idle_markers(&mut rule.source, dialect);
+    let (mut guards, mut unread) = (Vec::new(), remarks.unread);
+    for (label, requirements) in required {
+        for requirement in requirements {
+            match requirement {
+                Requirement::Guard(guard) => guards.push(guard),
+                Requirement::Licensed(licences, format)
+                    if grant(&mut rule.source, licences, format, &rule.sizes) => {}
+                Requirement::Licensed(..) | Requirement::Unread => unread.push(label.clone()),
             }
         }
     }
+    if !guards.is_empty() {
+        rule = parse(&format!("{rule} if {}", guards.join(" ")), &Defines::default())?;
+    }
+    let unread_conditions = unread.into_iter().unique().collect();
+    Ok((rule.to_string(), Rule { unread_conditions, ..rule }))
+}
 
-    /// The matcher compares numbers, which differs from comparing encodings unless the number is
-    /// nonzero and every size holds it.
-    fn float(&self, number: f64) -> Literal {
-        let has_one_encoding =
-            number != 0.0 && Format::F16.decode(Format::F16.encode(number)) == number;
-        if self.in_search && !has_one_encoding {
-            Literal::EqualTo(number)
-        } else {
-            Literal::Float(number)
+/// A marker on an instruction that cannot have the preserve flag blocks nothing, so it licenses
+/// nothing either.
+fn drop_idle_markers(expr: &mut Expr, dialect: &Dialect) {
+    let can_preserve = |opcode: Opcode| match dialect.preserve_flags {
+        PreserveFlags::Everywhere => true,
+        PreserveFlags::OnFloatOpcodes => opcode.is_float(),
+        PreserveFlags::ByResultSize => opcode.output.bits.is_none_or(|bits| bits >= 16),
+    };
+    if let Kind::Operation(operation) = &mut expr.kind {
+        if !can_preserve(operation.opcode) {
+            operation.licences -= Licences::UNPRESERVED;
         }
+        operation.operands.iter_mut().for_each(|operand| drop_idle_markers(operand, dialect));
     }
+}
 
-    fn opcode(&mut self, text: &str) -> String {
-        let mut parts = Parts::of(text);
-        // Each mark has an effect on one side only.
-        parts.name = parts.name.trim_start_matches(if self.in_search { '!' } else { '~' });
-        // The preserve flags are tested at the result's size, and there are none below 16 bits.
-        let result_size =
-            Opcode::named(parts.name.trim_start_matches('~')).and_then(|opcode| opcode.output.bits);
-        let tests_flags = result_size.is_none_or(|bits| bits >= 16);
-        parts.notes.retain(|&note| match Licences::from_word(note) {
-            _ if !self.in_search || note == "many-comm-expr" => false,
-            Some(_) => tests_flags,
-            None => self.is_known(note),
-        });
-        parts.swizzle = parts.swizzle.filter(|_| self.in_search);
-        parts.text()
+/// Licenses the float instructions of one width. False if some can also have another width, and so
+/// had to be left out.
+fn grant(expr: &mut Expr, licences: Licences, format: Format, sizes: &[Sizes]) -> bool {
+    let Kind::Operation(operation) = &mut expr.kind else { return true };
+    let float_operand = operation.opcode.inputs.iter().position(|slot| slot.base == Base::Float);
+    let width = match operation.opcode.output.base {
+        Base::Float => Some(sizes[expr.size]),
+        _ => float_operand.map(|index| sizes[operation.operands[index].size]),
+    };
+    let mut is_complete = true;
+    match width {
+        Some(width) if width == Sizes::only(format.bits()) => operation.licences |= licences,
+        Some(width) => is_complete = !width.contains(format.bits()),
+        None => {}
     }
-
-    fn variable(&mut self, text: &str) -> String {
-        let mut parts = Parts::of(text);
-        let bits = parts.size.trim_start_matches(char::is_alphabetic);
-        match parts.size.strip_prefix("bool") {
-            Some("" | "1") => parts.size = "1",
-            Some(_) => {
-                parts.size = bits;
-                parts.notes.push("is_bool");
-            }
-            None => parts.size = bits,
-        }
-        let name = parts.name.trim_start_matches('#');
-        if self.seen.iter().any(|seen| seen == name) {
-            // Only a variable's first occurrence is tested.
-            (parts.name, parts.notes) = (name, Vec::new());
-        } else {
-            self.seen.push(name.into());
-        }
-        parts.notes.retain(|note| self.is_known(note));
-        parts.swizzle = parts.swizzle.filter(|_| !self.in_search);
-        parts.text()
+    for operand in &mut operation.operands {
+        is_complete &= grant(operand, licences, format, sizes);
     }
-
-    fn is_known(&mut self, condition: &str) -> bool {
-        let is_known = Condition::named(condition).is_some();
-        self.unread.extend((!is_known).then(|| condition.into()));
-        is_known
-    }
+    is_complete
 }
