@@ -126,11 +126,6 @@ fn a_checkout_decides_between_two_meanings() {
             "(('shfr', a, b, 0), b)",
         ),
         (
-            "nir_opcodes.py",
-            "# class Opcode & 0xffff0000) >> 16) * (src1",
-            "(('imadsh_mix16', 0x10000, b, c), c)",
-        ),
-        (
             "nir_search_helpers.h",
             "is_neg_power_of_two",
             "(('ilt', 0, ('ineg', '#a(is_neg_power_of_two)')), True)",

@@ -191,6 +191,7 @@ const PROFITABLE: &[&str] = &[
     "is_used_by_if",
     "is_used_by_non_fsat",
     "is_used_by_non_ldc_nv",
+    "nak_is_only_used_by_iadd",
     "needs_fs_trig_input_fixup",
     "needs_vs_trig_input_fixup",
 ];

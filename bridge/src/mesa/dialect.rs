@@ -7,7 +7,7 @@ use foldproof_ir::literal::Literal;
 use std::path::Path;
 
 /// Opcodes that foldproof knows under another name, in every version that has them.
-const OTHER_NAMES: [(&str, &str); 19] = [
+const OTHER_NAMES: [(&str, &str); 21] = [
     ("fne", "fneu"),
     ("fne8", "fneu8"),
     ("fne16", "fneu16"),
@@ -24,6 +24,8 @@ const OTHER_NAMES: [(&str, &str); 19] = [
     ("fsat_signed_mali", "fsat_signed"),
     ("u2ump", "i2imp"),
     ("umul_16x16", "umul_low"),
+    ("fsin_r600", "fsin_amd"),
+    ("fcos_r600", "fcos_amd"),
     ("fsin_normalized_2_pi", "fsin_amd"),
     ("fcos_normalized_2_pi", "fcos_amd"),
     // foldproof's own `fmad` is AMD's instruction, which always flushes.
@@ -85,8 +87,6 @@ pub(super) struct Dialect {
     pub swizzles_new_instructions: bool,
     /// Range analysis reads every value as a float.
     pub has_float_classes: bool,
-    /// `imadsh_mix16` takes the high half of its first operand, not of its second.
-    mixes_high_first: bool,
     with_32_bit_index: Vec<String>,
     opcodes: Vec<(&'static str, &'static str)>,
     conditions: Vec<(&'static str, &'static str)>,
@@ -148,7 +148,6 @@ impl Dialect {
             swizzles_new_instructions: follows("construct_value(", "expr->swizzle")
                 .unwrap_or(is_2026),
             has_float_classes: shows(&helpers, "nir_analyze_fp_class").unwrap_or(is_2026),
-            mixes_high_first: shows(&opcodes, "& 0xffff0000) >> 16) * (src1").unwrap_or(false),
             with_32_bit_index: dump.with_32_bit_index.clone(),
             opcodes: OTHER_NAMES.into_iter().chain(changed).collect(),
             conditions,
@@ -167,9 +166,6 @@ impl Dialect {
             rename(&mut node.name, &self.opcodes);
             if self.with_32_bit_index.contains(&node.name) {
                 node.name += "_index32";
-            }
-            if self.mixes_high_first && node.name == "imadsh_mix16" && node.operands.len() == 3 {
-                node.operands.swap(0, 1);
             }
         }
     }
