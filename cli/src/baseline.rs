@@ -3,6 +3,7 @@
 use crate::commands::JSON_FORMAT;
 use crate::files;
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -26,9 +27,15 @@ fn read<T: DeserializeOwned>(path: &Path, command: &str, list: &str) -> Result<V
         .with_context(not_a_result)
 }
 
-/// The rules that did not hold, by their text and option condition, and whether each was refuted.
-#[derive(Default)]
-pub struct Rules(HashMap<(String, Option<String>), bool>);
+/// The rules that did not hold, by their content, and whether each copy was refuted.
+pub struct Rules(HashMap<Content, Vec<bool>>);
+
+/// A rule's text, and its option condition without spaces.
+type Content = (String, Option<String>);
+
+fn content(rule: &str, condition: Option<&str>) -> Content {
+    (rule.into(), condition.map(|condition| condition.split_whitespace().collect()))
+}
 
 impl Rules {
     pub fn read(path: &Path) -> Result<Rules> {
@@ -38,20 +45,21 @@ impl Rules {
             condition: Option<String>,
             verdict: String,
         }
-        let mut failing = HashMap::new();
-        for Earlier { rule, condition, verdict } in read(path, "prove", "results")? {
-            if !verdict.starts_with("proved") {
-                *failing.entry((rule, condition)).or_default() |= verdict == "refuted";
-            }
-        }
-        Ok(Rules(failing))
+        let earlier = read::<Earlier>(path, "prove", "results")?.into_iter();
+        let failing = earlier.filter(|earlier| !earlier.verdict.starts_with("proved"));
+        let copies = failing.map(|Earlier { rule, condition, verdict }| {
+            (content(&rule, condition.as_deref()), verdict == "refuted")
+        });
+        Ok(Rules(copies.into_group_map()))
     }
 
-    /// Whether a rule that does not hold was at least as bad before.
-    pub fn knows(&self, rule: &str, condition: Option<&str>, is_refuted: bool) -> bool {
-        self.0
-            .get(&(rule.into(), condition.map(String::from)))
-            .is_some_and(|&was_refuted| was_refuted || !is_refuted)
+    /// Whether a rule that does not hold was at least as bad before. Each earlier copy excuses one.
+    pub fn excuses(&mut self, rule: &str, condition: Option<&str>, is_refuted: bool) -> bool {
+        let copies = self.0.entry(content(rule, condition)).or_default();
+        let fitting =
+            copies.iter().enumerate().filter(|(_, was_refuted)| **was_refuted >= is_refuted);
+        let mildest = fitting.min_by_key(|(_, was_refuted)| **was_refuted).map(|(index, _)| index);
+        mildest.map(|index| copies.swap_remove(index)).is_some()
     }
 }
 

@@ -46,6 +46,7 @@ fn the_most_serious_rules_come_first_and_a_line_is_shown_once() {
     let quiet = listed(&["--show", "proved"]);
     assert_eq!((first_words(&quiet.out), quiet.status), (vec!["proved rules.py:7".into()], 1));
     assert!(listed(&["--show", "value"]).err.contains("values"));
+    assert!(listed(&["--show", "values", "--no-hints"]).err.contains("needs the causes"));
 }
 
 #[test]
@@ -66,6 +67,18 @@ fn a_refuted_rule_comes_with_the_edit_to_make() {
 }
 
 #[test]
+fn no_licence_is_advised_where_mesa_would_ignore_it() {
+    let own = "(fge a b) => (inot (flt a b))";
+    let pasted = "(('fge', a, b), ('inot', ('flt', a, b)))";
+    let results = Workdir::with(&[]).json(&["prove", "-e", own, "-e", pasted]).1["results"].take();
+    assert_eq!(results[0]["rule"], results[1]["rule"]);
+    assert_eq!(
+        [0, 1].map(|index| [&results[index]["holds_if"][0], &results[index]["cause"]]),
+        [["nnan", "special-values"], ["inexact", "special-values"]]
+    );
+}
+
+#[test]
 fn only_a_new_or_newly_failing_rule_fails_against_a_baseline() {
     let (wrong, right, vacuous) =
         ("(iadd a 1) => a\n", "(iadd a 0) => a\n", "(fneg{nnan} nan) => 0.0\n");
@@ -76,6 +89,7 @@ fn only_a_new_or_newly_failing_rule_fails_against_a_baseline() {
         (format!("{right}\n{vacuous}renamed:  (iadd  a 1)\n => a"), 0),
         (format!("{wrong}(iadd a 2) => a"), 1),
         ("(fmul a 1.0) => a".into(), 1),
+        (format!("{wrong}{wrong}"), 1),
         ("(fabs{nnan} nan) => 0.0".into(), 3),
     ] {
         fs::write(workdir.0.path().join("new.rules"), &rules).unwrap();

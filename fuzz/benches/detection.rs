@@ -1,7 +1,7 @@
 //! How many programs it takes to catch each dropped guard, and each rule of some files of wrong
 //! ones, beside a uniform generator.
 //!
-//! `cargo bench --bench detection [-- FILE...]`. It fails if a dropped guard escapes.
+//! `cargo bench --profile dev --bench detection [-- FILE...]`. It fails if a dropped guard escapes.
 
 use foldproof_fuzz::{Generator, Limits, Scope, Subject};
 use foldproof_ir::syntax;

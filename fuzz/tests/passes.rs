@@ -32,10 +32,9 @@ fn algebraic_is_sound_and_covered() {
 #[test]
 fn what_algebraic_concludes_about_values_is_true() {
     let probes = syntax::parse_rules(include_str!("probes.rules")).unwrap();
-    assert_sound(
-        &Subject::named("algebraic").unwrap().with_rules(Some(probes.into())).unwrap(),
-        8000,
-    );
+    let subject = Subject::named("algebraic").unwrap().with_rules(Some(probes.into())).unwrap();
+    let [rewrites, _] = subject.activity(&assert_sound(&subject, 8000).coverage);
+    rewrites.iter().for_each(|(name, count)| assert!(*count > 0, "{name} never fires"));
 }
 
 #[test]

@@ -89,6 +89,7 @@ fn every_error_in_a_rule_file_points_at_its_spot() {
         (ineg a) => (b2i (ieq 1 2))
         (ineg a:12) => a
         (ineg a) => 0x10000000000000000
+        (ineg rtz) => 0
         (fneg a) => (~fneg a)
         (fdot2 a b) => a.z
         open: (fneg (fabs a) => a
@@ -103,6 +104,7 @@ fn every_error_in_a_rule_file_points_at_its_spot() {
         "1 | the size of this does not follow from the source; write one, as in `:32`",
         "12 | expected a size of 1, 8, 16, 32 or 64, found `12`",
         "0x10000000000000000 | `0x10000000000000000` is neither a variable nor a number of up to 64 bits",
+        "rtz | `rtz` names a mode, so no variable can",
         "(~fneg a) | `~` belongs in the rule's source",
         "a.z | this has 2 component(s), but 3 are needed",
         "( | this `(` is not closed",

@@ -20,6 +20,10 @@ pub enum Standard {
     Refinement,
     /// On finite inputs where nothing rounds, the results differ by more than a zero's sign.
     ExactArithmetic,
+    /// The same, and each float input is a normal number or +0.
+    OrdinaryArithmetic,
+    /// Like `Refinement`, on any input where nothing rounds.
+    Unrounded,
 }
 
 pub enum Outcome {
@@ -51,6 +55,11 @@ impl<'r, 'g> Obligation<'r, 'g> {
             Standard::ExactArithmetic => {
                 differs_as_numbers(&encoding) & is_exact_arithmetic(&encoding)
             }
+            Standard::OrdinaryArithmetic => {
+                let is_ordinary = graph.all(float_inputs(&encoding).map(is_normal_or_plus_zero));
+                differs_as_numbers(&encoding) & is_exact_arithmetic(&encoding) & is_ordinary
+            }
+            Standard::Unrounded => encoding.fails() & is_unrounded(&encoding),
         };
         let functions = Functions::default();
         let mut obligation =
@@ -114,14 +123,24 @@ pub fn differs_as_numbers<'g>(encoding: &Encoding<'_, 'g>) -> Term<'g> {
     encoding.fires & encoding.fires.graph().any(wrong)
 }
 
-fn is_exact_arithmetic<'g>(encoding: &Encoding<'_, 'g>) -> Term<'g> {
+fn float_inputs<'g>(encoding: &Encoding<'_, 'g>) -> impl Iterator<Item = Term<'g>> {
     let floats = encoding.inputs.iter().filter(|input| input.base == Base::Float);
+    floats.flat_map(|input| input.components.iter().copied())
+}
+
+fn is_normal_or_plus_zero(a: Term) -> Term {
+    let least = Format::of(a.bits()).expect("a float has a format").min_normal();
+    a.equals(0) | !a.fabs().flt(least)
+}
+
+fn is_unrounded<'g>(encoding: &Encoding<'_, 'g>) -> Term<'g> {
+    let results = encoding.source.result.iter().chain(&encoding.target.result);
+    nothing_rounds(&results.map(|value| value.float).collect::<Vec<_>>())
+}
+
+fn is_exact_arithmetic<'g>(encoding: &Encoding<'_, 'g>) -> Term<'g> {
     let source =
         encoding.source.result.iter().filter(|_| encoding.rule.result_base() == Base::Float);
-    let numbers = floats
-        .flat_map(|input| input.components.iter().copied())
-        .chain(source.map(|value| value.float));
-    let results = encoding.source.result.iter().chain(&encoding.target.result);
-    let results: Vec<_> = results.map(|value| value.float).collect();
-    encoding.fires.graph().all(numbers.map(Term::is_finite)) & nothing_rounds(&results)
+    let numbers = float_inputs(encoding).chain(source.map(|value| value.float));
+    encoding.fires.graph().all(numbers.map(Term::is_finite)) & is_unrounded(encoding)
 }

@@ -209,7 +209,13 @@ fn a_diagnosis_gives_the_least_remedies_and_the_cause() {
         "rtne | toward-zero | (f2f16 a:32) => (f2f16_rtne a)",
         "inexact | rounding | (frcp (frcp a)) => a",
         " | rounding | (fsqrt a) => (frcp (frsq a))",
+        "inexact | special-values | (bcsel (flt a b) a b) => (fmin a b)",
         " | values | (fadd a b) => (fsub a b)",
+        " | values | (bcsel c (fneg a) b) => (bcsel c b (fneg a))",
+        " | values | (bcsel (flt a 0.0) (fneg a) a) => (fneg (fabs a))",
+        " | values | (fadd a 1.0) => a if rtz",
+        " | unclear | (fadd (fexp2 a) b) => (fadd a b)",
+        " | special-values | (fadd (b2f32 (ine (ior x 2) 0)) (fsub a:32 a)) => 1.0",
         " | values | (idiv (ineg a) (ineg b)) => (idiv a b)",
         " | one-bit | (ilt 0 (b2i32 (ilt 0 (ior (iand a 1) 1)))) => true",
     ]
@@ -225,6 +231,30 @@ fn a_diagnosis_gives_the_least_remedies_and_the_cause() {
         Options { controls: ControlScope { flush: Some(true), toward_zero: None }, ..options() };
     let remedies = Prover::new(flushing).diagnose(&rule("(fmul a 1.0) => a")).holds_if.unwrap();
     assert_eq!(remedies[0].name(), "inexact");
+}
+
+#[test]
+fn a_guard_is_read_as_a_pass_would_read_it() {
+    assert_verdicts(
+        options(),
+        "
+        refuted (~fabs #a) => a if (inot (flt (fsqrt a) 0.0))
+        proved (iand a:32 0x7fffffff) => 0 if (feq a 0.0) keep-denormals
+        ",
+    );
+}
+
+#[test]
+fn exponents_are_related_to_one() {
+    assert_verdicts(
+        options(),
+        "
+        proved-real (~fexp2 (fadd a 1.0)) => (fmul 2.0 (fexp2 a))
+        proved-real (~flog2 (fmul a 2.0)) => (fadd (flog2 a) 1.0)
+        proved-real (~fexp2 2.0) => 4.0
+        unknown (~fexp2 (fadd a 1.0)) => (fmul 3.0 (fexp2 a))
+        ",
+    );
 }
 
 #[test]

@@ -113,7 +113,9 @@ fn constrain(
         (label, requirements::of_predicate(text, &scope))
     }));
 
-    drop_idle_markers(&mut rule.source, dialect);
+    let opcodes = rule.source.operations().map(|operation| operation.opcode);
+    let unlicensable = opcodes.filter(|&opcode| !can_preserve(opcode, dialect)).collect_vec();
+    drop_idle_markers(&mut rule.source, &unlicensable);
     let (mut guards, mut unread) = (Vec::new(), remarks.unread);
     for (label, requirements) in required {
         for requirement in requirements {
@@ -129,22 +131,25 @@ fn constrain(
         rule = parse(&format!("{rule} if {}", guards.join(" ")), &Defines::default())?;
     }
     let unread_conditions = unread.into_iter().unique().collect();
-    Ok((rule.to_string(), Rule { unread_conditions, ..rule }))
+    Ok((rule.to_string(), Rule { unread_conditions, unlicensable, ..rule }))
+}
+
+fn can_preserve(opcode: Opcode, dialect: &Dialect) -> bool {
+    match dialect.preserve_flags {
+        PreserveFlags::Everywhere => true,
+        PreserveFlags::OnFloatOpcodes => opcode.is_float(),
+        PreserveFlags::ByResultSize => opcode.output.bits.is_none_or(|bits| bits >= 16),
+    }
 }
 
 /// A marker on an instruction that cannot have the preserve flag blocks nothing, so it licenses
 /// nothing either.
-fn drop_idle_markers(expr: &mut Expr, dialect: &Dialect) {
-    let can_preserve = |opcode: Opcode| match dialect.preserve_flags {
-        PreserveFlags::Everywhere => true,
-        PreserveFlags::OnFloatOpcodes => opcode.is_float(),
-        PreserveFlags::ByResultSize => opcode.output.bits.is_none_or(|bits| bits >= 16),
-    };
+fn drop_idle_markers(expr: &mut Expr, unlicensable: &[Opcode]) {
     if let Kind::Operation(operation) = &mut expr.kind {
-        if !can_preserve(operation.opcode) {
+        if unlicensable.contains(&operation.opcode) {
             operation.licences -= Licences::UNPRESERVED;
         }
-        operation.operands.iter_mut().for_each(|operand| drop_idle_markers(operand, dialect));
+        operation.operands.iter_mut().for_each(|operand| drop_idle_markers(operand, unlicensable));
     }
 }
 

@@ -36,7 +36,7 @@ impl Builder<'_, '_, '_> {
         let name = self.dice.pick(match format {
             Some(_) => FLOAT_LIMITERS,
             None if base == Base::Bool => &["iand", "ior", "ixor", "inot", "bcsel", "ineg"],
-            None => &["iand", "ushr", "umin", "imax", "iabs", "b2i", "u2u", "bcsel"],
+            None => &["iand", "ushr", "umin", "imax", "iabs", "b2i", "u2u", "bcsel", "fcsel"],
         });
         let fits = |opcode: &Opcode| opcode.output.sizes().contains(ty.bits);
         let Some(opcode) = Opcode::known(name).at_size(ty.bits).filter(fits) else {

@@ -100,8 +100,7 @@ impl<'r> Instance<'r> {
         let agrees =
             results.map(|(&a, &b)| encoder.observe(a).matches(encoder.observe(b))).collect();
 
-        let used = encoder.lowering.consulted;
-        rule.guards.iter().for_each(|guard| encoder.guard(guard, used));
+        encoder.guards(&rule.guards);
         let Encoder { decidable, suits_mode, .. } = encoder;
         let consulted = encoder.lowering.consulted;
         let fires = decidable & encoder.assumed & graph.boolean(suits_mode == [true; 2]);
@@ -290,18 +289,23 @@ impl<'r, 'g> Encoder<'_, 'r, 'g> {
         })
     }
 
-    fn guard(&mut self, guard: &'r Guard, used: Controls) {
-        match *guard {
-            Guard::Holds(ref test) => {
-                let test = self.operand(test, 1, Base::Bool)[0];
-                self.decidable = self.decidable & test.bits & !test.undefined;
-            }
-            Guard::Mode { control, on, format } => {
-                let is_meant =
-                    |&f: &Format| format.map_or(used.is_on(control, f), |named| named == f);
-                for format in Format::ALL.into_iter().filter(is_meant) {
-                    self.suits_mode[control as usize] &= self.lowering.is_on(control, format) == on;
-                }
+    fn guards(&mut self, guards: &'r [Guard]) {
+        for guard in guards {
+            let Guard::Holds(test) = guard else { continue };
+            let test = self.operand(test, 1, Base::Bool)[0];
+            // Where a guard has no value over the reals, a pass still computes one.
+            let passes = match self.lowering.over_reals {
+                true => test.bits | test.undefined,
+                false => test.bits & !test.undefined,
+            };
+            self.decidable = self.decidable & passes;
+        }
+        let used = self.lowering.consulted;
+        for guard in guards {
+            let Guard::Mode { control, on, format } = *guard else { continue };
+            let is_meant = |&f: &Format| format.map_or(used.is_on(control, f), |named| named == f);
+            for format in Format::ALL.into_iter().filter(is_meant) {
+                self.suits_mode[control as usize] &= self.lowering.is_on(control, format) == on;
             }
         }
     }

@@ -31,6 +31,8 @@ pub struct Rule {
     /// Conditions of an imported rule whose meaning is not known. A proof may ignore them; a
     /// refutation may not.
     pub unread_conditions: Vec<String>,
+    /// Opcodes of an imported rule's source on which its own language ignores a licence.
+    pub unlicensable: Vec<Opcode>,
 }
 
 #[derive(Clone, Debug)]
@@ -151,6 +153,25 @@ impl Rule {
     pub fn instances(&self, preferred: Sizes) -> Vec<Instance<'_>> {
         let choices = self.sizes.iter().map(|legal| legal.narrowed(preferred).iter());
         choices.multi_cartesian_product().map(|sizes| Instance { rule: self, sizes }).collect()
+    }
+
+    /// The rule with more licences on each float instruction of its source that can take them.
+    pub fn with_licences(&self, licences: Licences) -> Rule {
+        let mut rule = self.clone();
+        let mut pending = vec![&mut rule.source];
+        while let Some(expr) = pending.pop() {
+            let Kind::Operation(operation) = &mut expr.kind else { continue };
+            if operation.opcode.is_float() && !self.unlicensable.contains(&operation.opcode) {
+                operation.licences |= licences;
+            }
+            pending.extend(&mut operation.operands);
+        }
+        rule
+    }
+
+    /// The operations of both sides.
+    pub fn operations(&self) -> impl Iterator<Item = &Operation> {
+        self.source.operations().chain(self.target.operations())
     }
 
     /// The rule with each medium-precision narrowing skipped where the source converts its result

@@ -105,8 +105,19 @@ impl RuleReader {
         }
         check_placement(&source, Part::Source)?;
         let target = Expr::new(Kind::Literal(Literal::Int(0)), source.span.clone());
-        let (guards, width, variables, sizes, unread_conditions) = Default::default();
-        Ok(Rule { name, line, source, target, guards, width, variables, sizes, unread_conditions })
+        let (guards, width, variables, sizes, unread_conditions, unlicensable) = Default::default();
+        Ok(Rule {
+            name,
+            line,
+            source,
+            target,
+            guards,
+            width,
+            variables,
+            sizes,
+            unread_conditions,
+            unlicensable,
+        })
     }
 
     pub fn rule(&self, cursor: &mut Cursor) -> Result<Rule, Error> {
@@ -270,6 +281,9 @@ fn leaf(cursor: &mut Cursor) -> Result<Expr, Error> {
                 return Err(word.error(message));
             }
             let (name, swizzle) = split_swizzle(text, &word)?;
+            if mode_guard(name).is_some() {
+                return Err(word.error(format!("`{name}` names a mode, so no variable can")));
+            }
             (
                 Kind::Variable { name: name.into(), marked_constant: text != word.text, index: 0 },
                 swizzle,

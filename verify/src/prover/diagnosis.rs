@@ -1,10 +1,13 @@
 //! What would make a refuted rule hold, and so what kind of fault it has.
 
 use super::{Options, Prover};
+use crate::obligation::Standard;
+use crate::search::Effort;
 use crate::{Counterexample, Verdict};
 use foldproof_ir::bits::Sizes;
 use foldproof_ir::literal::Datum;
-use foldproof_ir::{Base, Format, Licences, Rule};
+use foldproof_ir::rule::{Guard, OverReals, Reading};
+use foldproof_ir::{Base, Control, Format, Licences, Rule};
 use itertools::Itertools;
 
 /// After this many candidates have run out of time, the rest are not tried.
@@ -48,8 +51,17 @@ pub struct Diagnosis {
     /// False if a candidate stayed open, so that a shorter list may exist.
     pub is_complete: bool,
     pub cause: Cause,
-    /// One that no remedy removes, if there is one.
+    /// One that shows the cause, where the first that was found might not.
     pub counterexample: Option<Box<Counterexample>>,
+}
+
+type Explanation = (Cause, Option<Box<Counterexample>>);
+
+impl Diagnosis {
+    fn new(holds_if: Option<Vec<Remedy>>, open: usize, explanation: Explanation) -> Diagnosis {
+        let (cause, counterexample) = explanation;
+        Diagnosis { holds_if, is_complete: open == 0, cause, counterexample }
+    }
 }
 
 impl Remedy {
@@ -61,19 +73,41 @@ impl Remedy {
         ["nsz", "nnan", "ninf", "keep-denormals", "rtne", "inexact"][self as usize]
     }
 
-    /// The options under which the remedy is in force; `None` if no mode in scope has it.
-    fn applied(mut options: Options, &remedy: &Remedy) -> Option<Options> {
-        let is_excluded = match remedy {
-            Remedy::KeepDenormals => options.controls.flush.replace(false) == Some(true),
-            Remedy::Rtne => options.controls.toward_zero.replace(false) == Some(true),
-            licence => {
-                options.unpreserved |=
-                    [Licences::NSZ, Licences::NNAN, Licences::NINF][licence as usize];
-                false
-            }
-        };
-        (!is_excluded).then_some(options)
+    fn licence(self) -> Licences {
+        let licences = [Licences::NSZ, Licences::NNAN, Licences::NINF];
+        licences.get(self as usize).copied().unwrap_or_default()
     }
+
+    /// The control that the remedy switches off.
+    fn control(self) -> Option<Control> {
+        match self {
+            Remedy::KeepDenormals => Some(Control::Flush),
+            Remedy::Rtne => Some(Control::TowardZero),
+            _ => None,
+        }
+    }
+
+    /// False if the run or the rule demands the opposite.
+    fn suits(self, rule: &Rule, options: &Options) -> bool {
+        let Some(limited) = self.control() else { return true };
+        let is_guarded = rule.guards.iter().any(|guard| match *guard {
+            Guard::Mode { control, on, .. } => on && control == limited,
+            Guard::Holds(_) => false,
+        });
+        let settings = [options.controls.flush, options.controls.toward_zero];
+        !is_guarded && settings[limited as usize] != Some(true)
+    }
+}
+
+/// The options, narrowed to the modes that some remedies allow.
+fn limited(mut options: Options, remedies: &[Remedy]) -> Options {
+    for control in remedies.iter().filter_map(|remedy| remedy.control()) {
+        match control {
+            Control::Flush => options.controls.flush = Some(false),
+            Control::TowardZero => options.controls.toward_zero = Some(false),
+        }
+    }
+    options
 }
 
 impl Cause {
@@ -128,32 +162,32 @@ impl Prover {
         Prover { options, proofs: self.proofs.clone(), is_hasty: true }
     }
 
+    fn prove_with(&self, rule: &Rule, remedies: &[Remedy]) -> Verdict {
+        let licences = remedies.iter().map(|remedy| remedy.licence()).collect();
+        self.under(limited(self.options.clone(), remedies)).prove(&rule.with_licences(licences))
+    }
+
     /// For a rule that [`Prover::prove`] refutes.
     pub fn diagnose(&self, rule: &Rule) -> Diagnosis {
-        let options = &self.options;
-        let with = |remedies: &[Remedy]| remedies.iter().try_fold(options.clone(), Remedy::applied);
-        let limits =
-            Remedy::LIMITS.into_iter().filter(|&remedy| with(&[remedy]).is_some()).collect_vec();
-        let mildest = with(&limits).expect("each of these is in scope");
-        let found = |holds_if: Vec<Remedy>, is_complete| Diagnosis {
-            cause: Cause::of_remedies(&holds_if),
-            holds_if: Some(holds_if),
-            is_complete,
-            counterexample: None,
-        };
+        let limits = Remedy::LIMITS.into_iter().filter(|remedy| remedy.suits(rule, &self.options));
+        let limits = limits.collect_vec();
+        let mildest = self.under(limited(self.options.clone(), &limits));
 
         // Each remedy only takes cases away, so what survives them all survives any few.
         let (mut stubborn, mut open) = (None, 0);
-        match self.under(mildest.clone()).prove(rule) {
+        match self.prove_with(rule, &limits) {
             Verdict::Refuted(counterexample) => stubborn = Some(counterexample),
-            mildest => {
+            verdict => {
                 // The other candidates ask for more, so they are no easier.
                 let patience =
-                    if matches!(mildest, Verdict::Unknown { .. }) { 1 } else { PATIENCE };
+                    if matches!(verdict, Verdict::Unknown { .. }) { 1 } else { PATIENCE };
                 for remedies in limits.into_iter().powerset().skip(1) {
-                    match with(&remedies).map(|options| self.under(options).prove(rule)) {
-                        Some(verdict) if verdict.holds() => return found(remedies, open == 0),
-                        Some(Verdict::Unknown { .. } | Verdict::Unsupported(_)) => open += 1,
+                    match self.prove_with(rule, &remedies) {
+                        verdict if verdict.holds() => {
+                            let cause = Cause::of_remedies(&remedies);
+                            return Diagnosis::new(Some(remedies), open, (cause, None));
+                        }
+                        Verdict::Unknown { .. } | Verdict::Unsupported(_) => open += 1,
                         _ => {}
                     }
                     if open == patience {
@@ -163,33 +197,74 @@ impl Prover {
             }
         }
         match self.attempt().holds_over_reals(rule) {
-            Some(true) => return found(vec![Remedy::Inexact], open == 0),
+            Some(true) => {
+                let special = mildest.tested(rule, Standard::Unrounded);
+                let cause = if special.is_some() { Cause::SpecialValues } else { Cause::Rounding };
+                return Diagnosis::new(Some(vec![Remedy::Inexact]), open, (cause, special));
+            }
             Some(false) => {}
             None => open += 1,
         }
-
-        let wider: Sizes =
-            Sizes::ALL.iter().filter(|&bits| bits > 1 && options.sizes.contains(bits)).collect();
-        let has_free_bit =
-            rule.sizes.iter().any(|legal| legal.narrowed(wider) != legal.narrowed(options.sizes));
-        let mut cause = stubborn.as_deref().map_or(Cause::Unclear, Cause::of_counterexample);
-        let widest =
-            Options { sizes: if wider.is_empty() { options.sizes } else { wider }, ..mildest };
-        if stubborn.is_some() && has_free_bit && !wider.is_empty() {
-            match self.under(widest.clone()).prove(rule) {
-                Verdict::Refuted(wide) => {
-                    (cause, stubborn) = (Cause::of_counterexample(&wide), Some(wide))
+        let explanation = match (stubborn, self.without_one_bit(rule)) {
+            (None, _) => (Cause::Unclear, None),
+            (Some(stubborn), None) => mildest.explain(rule, stubborn),
+            (stubborn, Some(wider)) => match wider.prove(rule) {
+                Verdict::Refuted(first) => {
+                    let Diagnosis { cause, counterexample, .. } = wider.diagnose(rule);
+                    (cause, counterexample.or(Some(first)))
                 }
-                verdict => cause = if verdict.holds() { Cause::OneBit } else { Cause::Unclear },
-            }
-        }
-        if cause == Cause::Values && stubborn.as_ref().is_some_and(|found| found.rounds) {
-            match self.under(widest).attempt().exact_counterexample(rule) {
-                Some(exact) => (cause, stubborn) = (Cause::of_counterexample(&exact), Some(exact)),
-                None => cause = Cause::Rounding,
-            }
-        }
+                verdict if verdict.holds() => (Cause::OneBit, stubborn),
+                _ => (Cause::Unclear, stubborn),
+            },
+        };
+        Diagnosis::new(None, open, explanation)
+    }
 
-        Diagnosis { holds_if: None, is_complete: open == 0, cause, counterexample: stubborn }
+    /// The prover for the wider sizes in scope, if the rule also has a free size of 1 bit.
+    fn without_one_bit(&self, rule: &Rule) -> Option<Prover> {
+        let scope = self.options.sizes;
+        let sizes: Sizes = scope.iter().filter(|&bits| bits > 1).collect();
+        let matters = rule.sizes.iter().any(|legal| legal.narrowed(sizes) != legal.narrowed(scope));
+        (matters && !sizes.is_empty())
+            .then(|| self.under(Options { sizes, ..self.options.clone() }))
+    }
+
+    /// For a rule that no remedy mends. A counterexample has been moved toward zeros, so the one at
+    /// hand may be milder than the fault.
+    fn explain(&self, rule: &Rule, stubborn: Box<Counterexample>) -> Explanation {
+        let cause = Cause::of_counterexample(&stubborn);
+        if cause == Cause::Values && !stubborn.rounds {
+            return (cause, Some(stubborn));
+        }
+        let ordinary = self.tested(rule, Standard::OrdinaryArithmetic);
+        if let Some(found) = ordinary.filter(|found| !found.reads_nan_bits) {
+            return (Cause::Values, Some(found));
+        }
+        // A transcendental counts as rounding, whatever it gives.
+        if rule.operations().any(|operation| operation.opcode.is_transcendental()) {
+            return (Cause::Unclear, Some(stubborn));
+        }
+        if cause == Cause::SpecialValues {
+            return (cause, Some(stubborn));
+        }
+        match self.tested(rule, Standard::Unrounded) {
+            Some(found) => (Cause::of_counterexample(&found), Some(found)),
+            None => (Cause::Rounding, Some(stubborn)),
+        }
+    }
+
+    /// A counterexample of some kind, if testing finds any.
+    fn tested(&self, rule: &Rule, standard: Standard) -> Option<Box<Counterexample>> {
+        let is_ordinary = standard == Standard::OrdinaryArithmetic;
+        let reading = Reading {
+            granted: self.options.unpreserved,
+            over_reals: if is_ordinary { OverReals::Source } else { OverReals::Neither },
+            ..Reading::default()
+        };
+        let mut attempt = self.attempt();
+        match attempt.check(&attempt.tasks(rule), reading, standard, Effort::Tests) {
+            Verdict::Refuted(found) => Some(found),
+            _ => None,
+        }
     }
 }

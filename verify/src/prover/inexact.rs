@@ -2,7 +2,6 @@
 //! granted. Only a finite input on which nothing rounds can refute it.
 
 use super::{Attempt, Task};
-use crate::Counterexample;
 use crate::obligation::{Standard, differs_as_numbers};
 use crate::search::{Answer, Effort};
 use crate::smt::{self, Strategy};
@@ -46,26 +45,13 @@ impl Attempt<'_> {
     /// Whether the rule would be proved if it had a `~`; `None` if time ran out.
     pub(super) fn holds_over_reals(&mut self, rule: &Rule) -> Option<bool> {
         let reading = Reading { over_reals: OverReals::Both, ..Reading::default() };
-        let is_float = rule
-            .source
-            .operations()
-            .chain(rule.target.operations())
-            .any(|part| part.opcode.is_float());
+        let is_float = rule.operations().any(|part| part.opcode.is_float());
         if !is_float || rule.is_inexact() {
             return Some(false);
         }
         match self.tasks(rule).iter().find_map(|task| self.doubt_over_reals(task, reading)) {
             Some(Doubt::OutOfTime | Doubt::Solver(_)) => None,
             doubt => Some(doubt.is_none()),
-        }
-    }
-
-    /// One on which nothing rounds, if testing finds any.
-    pub(super) fn exact_counterexample(&mut self, rule: &Rule) -> Option<Box<Counterexample>> {
-        let reading = Reading { over_reals: OverReals::Source, ..Reading::default() };
-        match self.check(&self.tasks(rule), reading, Standard::ExactArithmetic, Effort::Tests) {
-            Verdict::Refuted(found) => Some(found),
-            _ => None,
         }
     }
 

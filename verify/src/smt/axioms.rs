@@ -93,7 +93,11 @@ impl Axioms {
         }
     }
 
-    pub fn state(&self, writer: &mut Writer) {
+    pub fn state(mut self, writer: &mut Writer) {
+        if !self.points.is_empty() {
+            let [exponent, power, exists] = ["1.0", "2.0", "true"].map(String::from);
+            self.points.push(Point { exponent, power, exists });
+        }
         self.exponentials().chain(self.circle()).for_each(|axiom| writer.constrain(&axiom));
     }
 
@@ -102,12 +106,8 @@ impl Axioms {
             format!("(=> (and true {}) {fact})", points.iter().map(|point| &point.exists).join(" "))
         };
         let single = self.points.iter().map(move |p @ Point { exponent: x, power: e, .. }| {
-            let order =
-                |x0, e0| format!("(= (< {x} {x0}) (< {e} {e0})) (= (= {x} {x0}) (= {e} {e0}))");
-            given(
-                &[p],
-                format!("(and (> {e} 0.0) {} {})", order("0.0", "1.0"), order("1.0", "2.0")),
-            )
+            let order = format!("(= (< {x} 0.0) (< {e} 1.0)) (= (= {x} 0.0) (= {e} 1.0))");
+            given(&[p], format!("(and (> {e} 0.0) {order})"))
         });
         let pairs = || self.points.iter().permutations(2).map(|pair| (pair[0], pair[1]));
         let order = pairs().map(move |(p, q)| {

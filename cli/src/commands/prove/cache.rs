@@ -7,6 +7,7 @@
 use super::judgement::Judgement;
 use blake3::{Hash, Hasher};
 use foldproof_ir::Rule;
+use itertools::Itertools;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -44,7 +45,8 @@ impl Cache {
 
     /// `text` is the rule as it was read, without its name.
     pub fn key(&self, text: &str, rule: &Rule) -> Hash {
-        let identity = format!("{:?}", (text, &rule.unread_conditions));
+        let unlicensable = rule.unlicensable.iter().map(|opcode| &opcode.name).collect_vec();
+        let identity = format!("{:?}", (text, &rule.unread_conditions, unlicensable));
         self.prefix.clone().update(identity.as_bytes()).finalize()
     }
 

@@ -10,10 +10,10 @@ use super::Report;
 use crate::render::{self, Progress};
 use crate::rules::{self, Entry};
 use crate::{Status, args, baseline};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use cache::Cache;
 use foldproof_ir::Rule;
-use foldproof_verify::{Engine, Options, Prover, Query, Verdict};
+use foldproof_verify::{Cause, Engine, Options, Prover, Query, Verdict};
 use itertools::Itertools;
 use judgement::Judgement;
 use rayon::prelude::*;
@@ -37,6 +37,10 @@ pub fn run(args: &args::Prove, out: &mut dyn Write) -> Result<Status> {
             args::Engine::Z3 => Engine::Z3,
         },
     };
+    let is_cause = |kind: &&String| Cause::ALL.iter().any(|cause| cause.name() == *kind);
+    if let Some(cause) = args.filter.show.iter().find(is_cause).filter(|_| args.no_hints) {
+        bail!("--show {cause} needs the causes that --no-hints leaves out");
+    }
     let baseline = args.baseline.as_deref().map(baseline::Rules::read).transpose()?;
     let defines = args.defines.as_deref().map(rules::defines).transpose()?;
     let entries = match args.paths.is_empty() && args.rules.is_empty() {
@@ -54,7 +58,9 @@ pub fn run(args: &args::Prove, out: &mut dyn Write) -> Result<Status> {
     });
     let judge = Judge { gives_hints, cache, smt_directory, ..Judge::new(options) };
     let mut proofs = judge.all(entries, args.jobs.count())?;
-    baseline.inspect(|baseline| proofs.compare_with(baseline));
+    if let Some(baseline) = baseline {
+        proofs.compare_with(baseline);
+    }
     proofs.filter = args.filter.clone();
     proofs.print(&args.output, out)
 }

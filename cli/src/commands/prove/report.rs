@@ -45,7 +45,8 @@ impl Proof {
             entry.mesa.as_ref().map(|mesa| &mesa.test_status),
         );
         let failure = (&judgement.verdict, judgement.cause(), remedies, entry.condition(), status);
-        (&entry.file, entry.line, is_alone.then_some(&entry.text), failure)
+        let lacking = judgement.reason.as_ref().filter(|_| judgement.verdict == "unsupported");
+        (&entry.file, entry.line, is_alone.then_some(&entry.text), failure, lacking)
     }
 
     fn json(&self) -> Value {
@@ -75,12 +76,12 @@ impl Proof {
 }
 
 impl Proofs {
-    pub(super) fn compare_with(&mut self, baseline: &baseline::Rules) {
+    pub(super) fn compare_with(&mut self, mut baseline: baseline::Rules) {
         for Proof { entry, judgement, is_known, .. } in
             self.results.iter_mut().filter(|proof| !proof.judgement.holds())
         {
             *is_known =
-                Some(baseline.knows(&entry.text, entry.condition(), judgement.is_refuted()));
+                Some(baseline.excuses(&entry.text, entry.condition(), judgement.is_refuted()));
         }
     }
 
@@ -94,11 +95,11 @@ impl Proofs {
         let is_asked = show.iter().any(|kind| {
             *kind == judgement.verdict || Some(kind.as_str()) == judgement.cause() || kind == "all"
         });
-        let is_news = match judgement.holds() {
-            true => self.results.len() <= MOST_HOLDING_LISTED || entry.is_expected_to_fail(),
-            false => *is_known != Some(true),
-        };
-        (if show.is_empty() { is_news } else { is_asked })
+        let is_notable = !judgement.holds()
+            || self.results.len() <= MOST_HOLDING_LISTED
+            || entry.is_expected_to_fail();
+        (if show.is_empty() { is_notable } else { is_asked })
+            && *is_known != Some(true)
             && !(*every_driver && entry.condition().is_some())
     }
 
