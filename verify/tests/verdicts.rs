@@ -226,6 +226,8 @@ fn a_diagnosis_gives_the_least_remedies_and_the_cause() {
             found.holds_if.iter().flatten().map(|remedy| remedy.name()).collect();
         assert_eq!([remedies.join(" ").as_str(), found.cause.name()], line[..2], "{}", line[2]);
         assert!(found.is_complete);
+        let shown = found.counterexample.iter().flat_map(|found| &found.source);
+        shown.for_each(|step| assert!(line[2].contains(&step.label), "{}", step.label));
     }
     let flushing =
         Options { controls: ControlScope { flush: Some(true), toward_zero: None }, ..options() };

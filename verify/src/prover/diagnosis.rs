@@ -9,6 +9,7 @@ use foldproof_ir::literal::Datum;
 use foldproof_ir::rule::{Guard, OverReals, Reading};
 use foldproof_ir::{Base, Control, Format, Licences, Rule};
 use itertools::Itertools;
+use std::collections::HashMap;
 
 /// After this many candidates have run out of time, the rest are not tried.
 const PATIENCE: usize = 2;
@@ -164,7 +165,15 @@ impl Prover {
 
     fn prove_with(&self, rule: &Rule, remedies: &[Remedy]) -> Verdict {
         let licences = remedies.iter().map(|remedy| remedy.licence()).collect();
-        self.under(limited(self.options.clone(), remedies)).prove(&rule.with_licences(licences))
+        let licensed = rule.with_licences(licences);
+        let mut verdict = self.under(limited(self.options.clone(), remedies)).prove(&licensed);
+        // A counterexample should speak of the rule as it was written.
+        if let Verdict::Refuted(found) = &mut verdict {
+            let parts = licensed.source.walk().zip(rule.source.walk());
+            let written: HashMap<_, _> = parts.map(|(new, old)| (new.to_string(), old)).collect();
+            found.source.iter_mut().for_each(|line| line.label = written[&line.label].to_string());
+        }
+        verdict
     }
 
     /// For a rule that [`Prover::prove`] refutes.
