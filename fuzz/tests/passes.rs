@@ -54,7 +54,7 @@ fn conversions_is_sound_and_covered() {
 
 #[test]
 fn contraction_is_sound_and_covered() {
-    assert_sound_and_covered("contraction", 4000);
+    assert_sound_and_covered("contraction", 40_000);
 }
 
 #[test]
