@@ -22,6 +22,7 @@ fn verdict(imported: &Imported) -> &'static str {
         Verdict::Vacuous => "vacuous",
         Verdict::Unknown { .. } => "unknown",
         Verdict::Unsupported(_) => "unsupported",
+        Verdict::Bounded(_) => "bounded",
     }
 }
 

@@ -5,11 +5,13 @@ mod campaign;
 mod generate;
 mod oracle;
 mod reduce;
+mod shard;
 mod subject;
 pub mod target;
 
 pub use campaign::{Campaign, Finding, Summary};
 pub use generate::{Generator, Limits, Scope};
-pub use oracle::{Checker, Coverage, Evidence, Exhibit, Fault, Permit, Share, Symptom};
+pub use oracle::{Checker, Coverage, Exhibit, Fault, Permit, Share, Symptom};
 pub use reduce::reduce;
+pub use shard::Shard;
 pub use subject::{Count, PIPELINE, Subject};

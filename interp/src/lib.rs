@@ -18,4 +18,4 @@ pub use instruction::{Evaluator, Operation};
 pub use kernel::{Frame, Kernel, Machine, evaluate, fold_constant};
 pub use lanes::{LANES, Lanes, Mask, lanes_of};
 pub use program::{Event, Guide, Harm, Interpreter, Run};
-pub use trace::{Trace, Traced};
+pub use trace::{Evidence, Trace, Traced};

@@ -19,6 +19,14 @@ pub struct Traced {
     pub flushes: bool,
 }
 
+/// One program's run on one input.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub function: Function,
+    pub steps: Vec<Traced>,
+    pub outcome: Result<Vec<Datum>, &'static str>,
+}
+
 pub struct Trace<'f> {
     function: &'f Function,
     lane: usize,
@@ -44,6 +52,12 @@ impl<'f> Trace<'f> {
             }
         });
         Trace { function, lane, steps: parameters.collect(), readings }
+    }
+
+    /// What was recorded, together with how the run ended.
+    pub fn evidence(self, run: &Run) -> Evidence {
+        let outcome = run.outcome(self.lane);
+        Evidence { function: self.function.clone(), steps: self.steps, outcome }
     }
 
     pub fn record(

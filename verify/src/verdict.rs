@@ -3,12 +3,14 @@
 use crate::Counterexample;
 
 #[derive(Clone, Debug)]
-pub enum Verdict {
+pub enum Verdict<Found = Counterexample> {
     Proved,
     /// An inexact rule that holds over the reals, or a rule that holds once a medium-precision
     /// narrowing is skipped.
     ProvedReal,
-    Refuted(Box<Counterexample>),
+    /// A program that refines another wherever no loop of either goes round more often than this.
+    Bounded(u32),
+    Refuted(Box<Found>),
     /// No input meets the conditions.
     Vacuous,
     Unknown {
@@ -35,27 +37,33 @@ pub enum Doubt {
 
 impl Verdict {
     /// Every verdict's name, from the best news to the worst.
-    pub const NAMES: [&str; 6] =
-        ["proved", "proved-real", "vacuous", "unsupported", "unknown", "refuted"];
+    pub const NAMES: [&str; 7] =
+        ["proved", "proved-real", "bounded", "vacuous", "unsupported", "unknown", "refuted"];
+}
 
+impl<Found> Verdict<Found> {
     pub fn name(&self) -> &'static str {
-        Self::NAMES[match self {
+        Verdict::NAMES[match self {
             Verdict::Proved => 0,
             Verdict::ProvedReal => 1,
-            Verdict::Vacuous => 2,
-            Verdict::Unsupported(_) => 3,
-            Verdict::Unknown { .. } => 4,
-            Verdict::Refuted(_) => 5,
+            Verdict::Bounded(_) => 2,
+            Verdict::Vacuous => 3,
+            Verdict::Unsupported(_) => 4,
+            Verdict::Unknown { .. } => 5,
+            Verdict::Refuted(_) => 6,
         }]
     }
 
     pub fn holds(&self) -> bool {
-        matches!(self, Verdict::Proved | Verdict::ProvedReal)
+        matches!(self, Verdict::Proved | Verdict::ProvedReal | Verdict::Bounded(_))
     }
 
     /// Why the rule is neither proved nor refuted.
     pub fn reason(&self) -> Option<String> {
         match self {
+            Verdict::Bounded(bound) => {
+                Some(format!("holds wherever no loop goes round more than {bound} times"))
+            }
             Verdict::Vacuous => Some("no input meets the conditions".into()),
             Verdict::Unsupported(what) => Some(what.clone()),
             Verdict::Unknown { doubt, sizes, inputs_tried } => {

@@ -3,7 +3,7 @@
 use crate::render::{self, BOLD, Diagnostics, styled};
 use crate::{Status, args, files};
 use anyhow::{Result, anyhow, ensure};
-use foldproof_fuzz::{Evidence, Limits, Subject};
+use foldproof_fuzz::{Limits, Subject};
 use foldproof_interp::Interpreter;
 use foldproof_ir::shader::Witness;
 use foldproof_ir::syntax;
@@ -79,7 +79,7 @@ pub fn run(args: &args::Run, out: &mut dyn Write) -> Result<Status> {
         for input in inputs {
             let mut evidence = |witness| {
                 let (trace, run) = interpreter.trace_replay(function, witness, &input);
-                Evidence { function: function.clone(), steps: trace.steps, outcome: run.outcome(0) }
+                trace.evidence(&run)
             };
             let (full, lowered) = (evidence(&nothing), witness.map(evidence));
             let table = match lowered {

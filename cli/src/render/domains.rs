@@ -3,8 +3,7 @@
 use super::counted;
 use super::faults::{definitions, results_label};
 use super::table::Table;
-use foldproof_fuzz::Evidence;
-use foldproof_interp::Traced;
+use foldproof_interp::{Evidence, Traced};
 use foldproof_ir::Function;
 use foldproof_ir::literal::Datum;
 use foldproof_ir::program::{Exit, Operand, Value};

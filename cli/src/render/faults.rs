@@ -1,8 +1,8 @@
 //! Runs of programs, alone or before and after a pass.
 
 use super::table::{FIRST_DIFFERENCE, Table};
-use foldproof_fuzz::{Evidence, Exhibit, Fault};
-use foldproof_interp::Traced;
+use foldproof_fuzz::{Exhibit, Fault};
+use foldproof_interp::{Evidence, Traced};
 use foldproof_ir::literal::Datum;
 use foldproof_ir::program::{Names, Value};
 use foldproof_ir::shader::Var;

@@ -15,8 +15,8 @@ use super::compare::{Engines, compare};
 use super::fusions::Fusions;
 use super::history::{Hint, History};
 use super::inexact::{Roundings, free_roots};
-use super::{Evidence, Share, Symptom};
-use foldproof_interp::{Event, LANES, Lanes, Mask, Run, Trace, lanes_of};
+use super::{Share, Symptom};
+use foldproof_interp::{Event, Evidence, LANES, Lanes, Mask, Run, Trace, lanes_of};
 use foldproof_ir::program::Value;
 use foldproof_ir::{Format, Licences};
 use foldproof_opt::Liberties;
@@ -100,13 +100,7 @@ impl<'p> Pair<'p> {
         let target = self.run_target(&mut |event| after.record(event));
         let source =
             self.run_source(Mask::MAX, &mut follow_hint, &mut |event| before.record(event));
-        [(functions[0], before, source), (functions[1], after, target)].map(
-            |(function, trace, run)| Evidence {
-                function: function.clone(),
-                steps: trace.steps,
-                outcome: run.outcome(lane),
-            },
-        )
+        [before.evidence(&source), after.evidence(&target)]
     }
 
     fn run_target(&mut self, watch: &mut dyn FnMut(&Event)) -> Run {

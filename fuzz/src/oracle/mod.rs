@@ -24,9 +24,8 @@ pub use permit::Permit;
 
 use changes::Changes;
 use compare::Engines;
-use foldproof_interp::{LANES, Lanes, Traced};
+use foldproof_interp::{Evidence, LANES, Lanes};
 use foldproof_ir::case::Case;
-use foldproof_ir::literal::Datum;
 use foldproof_ir::program::Names;
 use foldproof_ir::shader::Witness;
 use foldproof_ir::{Function, Licences, Words};
@@ -67,14 +66,6 @@ pub enum Exhibit {
     Runs(Box<[Evidence; 2]>),
     /// Where the fault shows without a run.
     Listings(Box<[Function; 2]>),
-}
-
-/// One program's run on the failing input.
-#[derive(Clone, Debug)]
-pub struct Evidence {
-    pub function: Function,
-    pub steps: Vec<Traced>,
-    pub outcome: Result<Vec<Datum>, &'static str>,
 }
 
 /// A [`Fault`] within one pass.

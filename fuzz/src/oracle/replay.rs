@@ -8,8 +8,8 @@
 
 use super::compare::{Engines, compare};
 use super::permit::Permit;
-use super::{Evidence, Share, Symptom};
-use foldproof_interp::{LANES, Lanes, Mask, Trace, lanes_of};
+use super::{Share, Symptom};
+use foldproof_interp::{Evidence, LANES, Lanes, Mask, Trace, lanes_of};
 use foldproof_ir::Function;
 use foldproof_ir::program::Names;
 use foldproof_ir::shader::{Choice, Effect, Narrowed, Shape, Storage, Variable, Witness};
@@ -92,7 +92,7 @@ pub fn check(
             1 << lane,
             Some(&mut |event| trace.record(&event)),
         );
-        Evidence { function: function.clone(), steps: trace.steps, outcome: run.outcome(lane) }
+        trace.evidence(&run)
     });
     Some((lane, symptom, evidence))
 }

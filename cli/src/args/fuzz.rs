@@ -1,0 +1,76 @@
+//! The arguments of `fuzz`, `replay` and `reduce`.
+
+use super::{Jobs, Output, Scope, seconds};
+use clap::Args;
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Args)]
+pub struct Fuzz {
+    #[command(flatten)]
+    pub subject: Subject,
+    /// The same seed and count give the same findings, whatever --jobs is
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// How many programs to try; default: 100000, or no limit with --time
+    #[arg(long, value_name = "N")]
+    pub programs: Option<NonZeroU64>,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub time: Option<Duration>,
+    /// Where to save the reduced cases
+    #[arg(long, value_name = "DIR", default_value = "findings")]
+    pub out: PathBuf,
+    /// An earlier JSON result: only a finding with other rewrites fails this run
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    #[command(flatten)]
+    pub scope: Scope,
+    #[command(flatten)]
+    pub jobs: Jobs,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// Cases, directories of cases, or cargo-fuzz artifacts
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub retarget: Retarget,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Reduce {
+    /// A case, or a cargo-fuzz artifact
+    pub path: PathBuf,
+    #[command(flatten)]
+    pub retarget: Retarget,
+}
+
+#[derive(Args)]
+pub struct Subject {
+    /// One of those that `passes` lists, or `pipeline` for all in a row
+    #[arg(long, value_name = "NAME")]
+    pub pass: String,
+    /// Switch off one of the guards that `passes` lists
+    #[arg(long, value_name = "NAME")]
+    pub drop_guard: Option<String>,
+    /// Rules for the algebraic pass, in place of the built-in ones
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Retarget {
+    /// The pass to test, in place of the one that the case names
+    #[arg(long, value_name = "NAME")]
+    pub pass: Option<String>,
+    /// Rules for the algebraic pass, in place of those in the case
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
+}

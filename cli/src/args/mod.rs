@@ -1,0 +1,111 @@
+//! The command line.
+
+mod fuzz;
+mod programs;
+mod prove;
+mod scope;
+
+pub use fuzz::{Fuzz, Reduce, Replay, Retarget, Subject};
+pub use programs::{Gen, Opt, Run};
+pub use prove::{Engine, Filter, Prove};
+pub use scope::Scope;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const AFTER_HELP: &str = "\
+Examples:
+  foldproof prove -e '(fmin a (fabs a)) => a'
+  foldproof prove ~/src/mesa
+  foldproof fuzz --pass algebraic --rules mine.rules
+  foldproof fuzz --pass modifiers --drop-guard no-clamp
+
+Exit status: 0 all holds; 1 something is refuted; 2 bad usage or input;
+3 nothing is refuted, but something is unknown, unsupported or vacuous.";
+
+/// Proves shader-compiler rewrite rules and fuzzes optimization passes, bit for bit.
+#[derive(Parser)]
+#[command(version, after_help = AFTER_HELP)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Prove the built-in rules, fuzz every pass and replay the built-in cases
+    Check(Check),
+    /// Prove rules, or find the simplest input that refutes them
+    Prove(Prove),
+    /// Run random programs before and after a pass, and reduce any difference
+    Fuzz(Fuzz),
+    /// Rerun saved cases; the status is 1 if a fault shows
+    Replay(Replay),
+    /// Print the smallest form of a failing case
+    Reduce(Reduce),
+    /// Print random programs
+    Gen(Gen),
+    /// Apply a pass to programs
+    Opt(Opt),
+    /// Interpret programs, showing every value; what is mediump, at 32 and at 16 bits
+    Run(Run),
+    /// Check a table of opcode results against the interpreter
+    Eval(Eval),
+    /// List the passes, with their rewrites and guards
+    Passes(Output),
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub jobs: Jobs,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// Lines of opcode, size, mode, sources and result, separated by tabs; may be .gz, or - for
+    /// standard input
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = None)]
+pub struct Jobs {
+    /// How many threads to use; default: one for each core
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+impl Jobs {
+    pub fn count(&self) -> usize {
+        self.jobs.map_or_else(
+            || std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
+            usize::from,
+        )
+    }
+}
+
+#[derive(Args)]
+pub struct Output {
+    /// With json, one object goes to standard output
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e9).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds, from 0.001 to 1e9")
+}
