@@ -2,6 +2,8 @@
 
 use crate::generate::{Limits, Scope};
 use crate::oracle::{Coverage, Fault};
+use crate::rule_form::RuleForm;
+use crate::shard::Shard;
 use crate::subject::Subject;
 use foldproof_ir::case::Case;
 use itertools::Itertools;
@@ -14,7 +16,9 @@ pub struct Campaign {
     pub subject: Subject,
     pub scope: Scope,
     pub seed: u64,
+    /// How many the whole job has.
     pub programs: u64,
+    pub shard: Shard,
     pub time: Option<Duration>,
     /// The campaign stops once this many programs have failed.
     pub max_failures: usize,
@@ -22,23 +26,29 @@ pub struct Campaign {
 }
 
 pub struct Finding {
+    /// Equal for the same fault. It depends on the failing program alone.
+    pub identity: String,
     /// Reduced, and replayable on its own.
     pub case: Case,
     /// The fault as the reduced case shows it.
     pub fault: Fault,
     /// The rewrites that fire on the reduced case.
     pub rewrites: Vec<String>,
-    /// How many programs it took, the failing one included.
+    /// The failing program's number in the whole job, from 1.
     pub found_after: u64,
+    pub rule_form: Option<RuleForm>,
 }
 
 pub struct Summary {
+    /// How many this shard tried.
     pub programs: u64,
     /// How many of them failed.
     pub failures: usize,
-    /// The first failure of each set of rewrites.
+    /// The first failure of each identity.
     pub findings: Vec<Finding>,
     pub coverage: Coverage,
+    /// Whether it was asked to stop before it was done.
+    pub was_interrupted: bool,
 }
 
 impl Campaign {
@@ -50,8 +60,9 @@ impl Campaign {
             scope: Scope::default(),
             seed: 0,
             programs: 100_000,
+            shard: Shard::WHOLE,
             time: None,
-            max_failures: 1000,
+            max_failures: usize::MAX,
             jobs,
         }
     }
@@ -67,7 +78,7 @@ impl Campaign {
             while failures.load(Relaxed) < self.max_failures
                 && self.time.is_none_or(|time| started.elapsed() < time)
             {
-                let number = next.fetch_add(1, Relaxed);
+                let number = self.shard.number(next.fetch_add(1, Relaxed));
                 if number >= self.programs {
                     break;
                 }
@@ -99,16 +110,13 @@ impl Campaign {
         // Threads overshoot the last failure by varying amounts, which must not show.
         findings.sort_by_key(|finding| finding.found_after);
         findings.truncate(self.max_failures);
-        let programs = match findings.get(self.max_failures.max(1) - 1) {
-            Some(last) => last.found_after,
-            None => next.into_inner().min(self.programs),
-        };
+        let end = findings
+            .get(self.max_failures.max(1) - 1)
+            .map_or(self.programs, |last| last.found_after);
+        let programs = next.into_inner().min(self.shard.share_of(end));
         let failures = findings.len();
-        let findings = findings
-            .into_iter()
-            .unique_by(|finding| (finding.case.pass.clone(), finding.rewrites.clone()))
-            .collect();
-        Summary { programs, failures, findings, coverage }
+        let findings = findings.into_iter().unique_by(|finding| finding.identity.clone()).collect();
+        Summary { programs, failures, findings, coverage, was_interrupted: false }
     }
 
     fn describe(&self, blamed: &Subject, mut case: Case, original: Fault, number: u64) -> Finding {
@@ -122,8 +130,9 @@ impl Campaign {
         let mut checker = subject.checker();
         let fault = checker.check(&case).unwrap_or(original);
         let [rewrites, _] = subject.activity(&checker.coverage);
-        let rewrites =
+        let rewrites: Vec<_> =
             rewrites.into_iter().filter(|(_, fired)| *fired > 0).map(|(name, _)| name).collect();
-        Finding { case, fault, rewrites, found_after: number + 1 }
+        let identity = format!("{}: {}", blamed.name, rewrites.join(" and "));
+        Finding { identity, case, fault, rewrites, found_after: number + 1, rule_form: None }
     }
 }

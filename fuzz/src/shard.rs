@@ -27,6 +27,11 @@ impl Shard {
         position * u64::from(self.count) + u64::from(self.index - 1)
     }
 
+    /// How many of the first `total` items are this part's.
+    pub fn share_of(self, total: u64) -> u64 {
+        total.saturating_sub(u64::from(self.index - 1)).div_ceil(self.count.into())
+    }
+
     /// Whether the item with this number is this part's.
     pub fn has(self, number: u64) -> bool {
         number % u64::from(self.count) == u64::from(self.index - 1)

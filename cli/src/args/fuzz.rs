@@ -2,6 +2,7 @@
 
 use super::{Jobs, Output, Scope, seconds};
 use clap::Args;
+use foldproof_fuzz::Shard;
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -16,6 +17,9 @@ pub struct Fuzz {
     /// How many programs to try; default: 100000, or no limit with --time
     #[arg(long, value_name = "N")]
     pub programs: Option<NonZeroU64>,
+    /// Try only part I, from 1, of N; --programs counts all the parts together
+    #[arg(long, value_name = "I/N", default_value_t = Shard::WHOLE)]
+    pub shard: Shard,
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub time: Option<Duration>,

@@ -1,9 +1,9 @@
-//! `replay` and `reduce`.
+//! `replay`, and the loading of cases.
 
 use super::Report;
 use crate::render::{self, BAD, GOOD, counted, styled};
 use crate::{Status, args, files, rules};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use foldproof_fuzz::{Fault, Subject, target};
 use foldproof_ir::case::Case;
 use itertools::Itertools;
@@ -23,7 +23,7 @@ fn is_artifact(path: &Path) -> bool {
 }
 
 /// The cases at a path, each with the name of its file.
-fn load(path: &Path, retarget: &args::Retarget) -> Result<Vec<(String, Case)>> {
+pub fn load(path: &Path, retarget: &args::Retarget) -> Result<Vec<(String, Case)>> {
     let mut files = vec![path.to_owned()];
     if path.is_dir() {
         files = files::files_below(path)?;
@@ -64,7 +64,7 @@ fn artifact(path: &Path, retarget: &args::Retarget) -> Result<Case> {
     Ok(Case { pass: Some(pass), origin: Some("cargo-fuzz".into()), ..case })
 }
 
-fn subject(file: &str, case: &Case) -> Result<Subject> {
+pub fn subject(file: &str, case: &Case) -> Result<Subject> {
     ensure!(
         !case.inputs.is_empty(),
         "{file}: `{}` has no `input` line to run it on",
@@ -77,22 +77,6 @@ pub fn replay(args: &args::Replay, out: &mut dyn Write) -> Result<Status> {
     let cases: Vec<_> =
         args.paths.iter().map(|path| load(path, &args.retarget)).flatten_ok().try_collect()?;
     Replayed::of(&cases)?.print(&args.output, out)
-}
-
-pub fn reduce(args: &args::Reduce, out: &mut dyn Write) -> Result<Status> {
-    let mut status = Status::Holds;
-    for (file, case) in load(&args.path, &args.retarget)? {
-        let subject = subject(&file, &case)?;
-        if let Some(fault) = subject.checker().check(&case) {
-            let blamed = subject.blamed(&fault);
-            write!(out, "{}", blamed.minimize(&case, &fault, &mut blamed.checker()))?;
-            status = Status::Refuted;
-        }
-    }
-    if status == Status::Holds {
-        bail!("{} shows no fault, so there is nothing to reduce", args.path.display());
-    }
-    Ok(status)
 }
 
 /// For each case, its file, its function's name and its fault.

@@ -7,6 +7,7 @@ pub mod fuzz;
 pub mod passes;
 pub mod programs;
 pub mod prove;
+pub mod reduce;
 
 use crate::Status;
 use crate::args::{Format, Output};

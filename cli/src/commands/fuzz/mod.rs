@@ -27,6 +27,7 @@ pub fn run(args: &args::Fuzz, out: &mut dyn Write) -> Result<Status> {
         scope: args.scope.for_programs(),
         seed: args.seed,
         programs: args.programs.map_or(unlimited, u64::from),
+        shard: args.shard,
         time: args.time,
         jobs: args.jobs.count(),
         ..default
@@ -61,8 +62,10 @@ impl Fuzzed {
 
     pub fn by(campaign: &Campaign, directory: &Path) -> Result<Fuzzed> {
         let (started, pass, seed) = (Instant::now(), campaign.subject.name, campaign.seed);
-        let progress =
-            Progress::new("programs", Some(campaign.programs).filter(|&total| total < u64::MAX));
+        let progress = Progress::new(
+            "programs",
+            (campaign.programs < u64::MAX).then(|| campaign.shard.share_of(campaign.programs)),
+        );
         let summary = campaign.run(&|| progress.advance());
         let paths = summary.findings.iter().map(|finding| {
             files::save_new(

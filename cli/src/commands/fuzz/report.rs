@@ -45,7 +45,7 @@ impl Report for Fuzzed {
     }
 
     fn text(&self) -> String {
-        let Summary { programs, failures, findings, coverage } = &self.summary;
+        let Summary { programs, failures, findings, coverage, .. } = &self.summary;
         let mut text = String::new();
         for (finding, path) in findings.iter().zip(&self.paths) {
             text += &format!(
@@ -90,7 +90,7 @@ impl Report for Fuzzed {
     }
 
     fn json(&self) -> Value {
-        let Summary { programs, failures, findings, coverage } = &self.summary;
+        let Summary { programs, failures, findings, coverage, .. } = &self.summary;
         let findings = findings.iter().zip(&self.paths).map(|(finding, path)| {
             let sizes = finding.case.function.bodies().map(|body| body.function.size());
             json!({

@@ -1,0 +1,22 @@
+//! `reduce`.
+
+use super::cases::{load, subject};
+use crate::{Status, args};
+use anyhow::{Result, bail};
+use std::io::Write;
+
+pub fn run(args: &args::Reduce, out: &mut dyn Write) -> Result<Status> {
+    let mut status = Status::Holds;
+    for (file, case) in load(&args.path, &args.retarget)? {
+        let subject = subject(&file, &case)?;
+        if let Some(fault) = subject.checker().check(&case) {
+            let blamed = subject.blamed(&fault);
+            write!(out, "{}", blamed.minimize(&case, &fault, &mut blamed.checker()))?;
+            status = Status::Refuted;
+        }
+    }
+    if status == Status::Holds {
+        bail!("{} shows no fault, so there is nothing to reduce", args.path.display());
+    }
+    Ok(status)
+}
