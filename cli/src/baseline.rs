@@ -1,7 +1,7 @@
 //! An earlier JSON result, whose failures do not fail this run.
 
-use crate::commands::JSON_FORMAT;
 use crate::files;
+use crate::results::JSON_FORMAT;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
@@ -31,9 +31,9 @@ fn read<T: DeserializeOwned>(path: &Path, command: &str, list: &str) -> Result<V
 pub struct Rules(HashMap<Content, Vec<bool>>);
 
 /// A rule's text, and its option condition without spaces.
-type Content = (String, Option<String>);
+pub type Content = (String, Option<String>);
 
-fn content(rule: &str, condition: Option<&str>) -> Content {
+pub fn content(rule: &str, condition: Option<&str>) -> Content {
     (rule.into(), condition.map(|condition| condition.split_whitespace().collect()))
 }
 
@@ -51,6 +51,12 @@ impl Rules {
             (content(&rule, condition.as_deref()), verdict == "refuted")
         });
         Ok(Rules(copies.into_group_map()))
+    }
+
+    /// All that it excuses, in a fixed order.
+    pub fn sorted(&self) -> Vec<(&Content, &bool)> {
+        let copies = self.0.iter().flat_map(|(rule, all)| all.iter().map(move |one| (rule, one)));
+        copies.sorted().collect()
     }
 
     /// Whether a rule that does not hold was at least as bad before. Each earlier copy excuses one.

@@ -5,6 +5,7 @@ mod baseline;
 mod commands;
 mod files;
 mod render;
+mod results;
 mod rules;
 
 use args::{Cli, Command};
@@ -13,8 +14,9 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 /// What a command concluded. A larger status is worse news.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
+    #[default]
     Holds,
     /// Nothing is refuted, but something is unknown, unsupported or vacuous.
     Undecided,

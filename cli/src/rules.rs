@@ -2,6 +2,7 @@
 
 use crate::files;
 use crate::render::Diagnostics;
+use crate::results::MesaOrigin;
 use anyhow::{Context, Result, bail, ensure};
 use foldproof_bridge::mesa;
 use foldproof_ir::{Rule, syntax};
@@ -21,21 +22,10 @@ pub struct Entry {
     pub rule: Result<Rule, String>,
 }
 
-pub struct MesaOrigin {
-    pub pass: String,
-    pub index: usize,
-    pub condition: Option<String>,
-    pub test_status: Option<String>,
-}
-
 impl Entry {
     /// The option condition, unless the rule is on for every driver.
     pub fn condition(&self) -> Option<&str> {
         self.mesa.as_ref()?.condition.as_deref()
-    }
-
-    pub fn is_expected_to_fail(&self) -> bool {
-        self.mesa.as_ref().is_some_and(|mesa| mesa.test_status.as_deref() == Some("XFAIL"))
     }
 }
 

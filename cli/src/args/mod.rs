@@ -7,7 +7,7 @@ mod scope;
 
 pub use fuzz::{Fuzz, Reduce, Replay, Retarget, Subject};
 pub use programs::{Gen, Opt, Run};
-pub use prove::{Engine, Filter, Prove};
+pub use prove::{Engine, Prove};
 pub use scope::Scope;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -93,7 +93,7 @@ impl Jobs {
 
 #[derive(Args)]
 pub struct Output {
-    /// With json, one object goes to standard output
+    /// What goes to standard output; progress goes to standard error
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
 }
@@ -103,6 +103,12 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    /// XML for a CI server
+    Junit,
+    /// To paste into a bug tracker
+    Markdown,
+    /// One self-contained page
+    Html,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,8 +1,10 @@
 //! The arguments of `prove`.
 
 use super::{Jobs, Output, Scope, seconds};
+use crate::results;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
+use foldproof_fuzz::Shard;
 use foldproof_verify::{Cause, Verdict};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -32,6 +34,9 @@ pub struct Prove {
     /// An earlier JSON result: only a rule that is new, or newly failing, fails this run
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
+    /// Prove only part I, from 1, of N; `report` merges the parts' JSON
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
     /// Do not work out why each refuted rule fails, or what would make it hold
     #[arg(long)]
     pub no_hints: bool,
@@ -49,7 +54,7 @@ pub struct Prove {
     pub output: Output,
 }
 
-#[derive(Args, Clone, Default)]
+#[derive(Args)]
 pub struct Filter {
     /// List only the rules with these verdicts or causes; the status and JSON still cover all
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = kinds())]
@@ -59,13 +64,19 @@ pub struct Filter {
     pub every_driver: bool,
 }
 
+impl From<&Filter> for results::Filter {
+    fn from(Filter { show, every_driver }: &Filter) -> results::Filter {
+        results::Filter { show: show.clone(), every_driver: *every_driver }
+    }
+}
+
 fn kinds() -> PossibleValuesParser {
     PossibleValuesParser::new(
         ["all"].into_iter().chain(Verdict::NAMES).chain(Cause::ALL.map(Cause::name)),
     )
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Engine {
     /// Special values, abstraction and enumeration around z3
     #[default]

@@ -3,7 +3,8 @@
 use super::Report;
 use super::cases::Replayed;
 use super::fuzz::Fuzzed;
-use super::prove::{Judge, Proofs};
+use super::prove::Judge;
+use crate::results::{Results, Run};
 use crate::{Status, args, files, rules};
 use anyhow::Result;
 use foldproof_fuzz::{Campaign, Subject};
@@ -18,7 +19,7 @@ const PROGRAMS_PER_PASS: u64 = 20_000;
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 struct Checked {
-    proofs: Proofs,
+    proofs: Results,
     campaigns: Vec<Fuzzed>,
     cases: Replayed,
 }
@@ -26,7 +27,8 @@ struct Checked {
 pub fn run(args: &args::Check, out: &mut dyn Write) -> Result<Status> {
     let jobs = args.jobs.count();
     let proofs = Judge::new(Options { timeout: TIMEOUT, ..Options::default() })
-        .all(rules::builtin()?, jobs)?;
+        .all(rules::builtin()?.into_iter().enumerate().collect(), jobs)?;
+    let proofs = Run::Prove(proofs).into();
     let campaigns = Subject::built_in().chain([Subject::pipeline()]).map(|subject| {
         let campaign = Campaign { programs: PROGRAMS_PER_PASS, jobs, ..Campaign::new(subject) };
         Fuzzed::by(&campaign, "findings".as_ref())
@@ -48,15 +50,17 @@ impl Report for Checked {
         self.campaigns
             .iter()
             .map(Report::status)
-            .fold(self.proofs.status().max(self.cases.status()), Status::max)
+            .fold(self.proofs.run.status().max(self.cases.status()), Status::max)
     }
 
     fn text(&self) -> String {
-        self.proofs.text() + &self.campaigns.iter().map(Report::text).join("") + &self.cases.text()
+        crate::render::results(&self.proofs, args::Format::Text)
+            + &self.campaigns.iter().map(Report::text).join("")
+            + &self.cases.text()
     }
 
     fn json(&self) -> Value {
         let campaigns = self.campaigns.iter().map(Report::json).collect_vec();
-        json!({ "prove": self.proofs.json(), "fuzz": campaigns, "replay": self.cases.json() })
+        json!({ "prove": self.proofs, "fuzz": campaigns, "replay": self.cases.json() })
     }
 }

@@ -9,14 +9,27 @@ pub mod programs;
 pub mod prove;
 pub mod reduce;
 
-use crate::Status;
 use crate::args::{Format, Output};
+use crate::results::{JSON_FORMAT, Results};
+use crate::{Status, render};
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::io::Write;
 
-/// The version of the JSON output.
-pub const JSON_FORMAT: u32 = 1;
+/// Prints what a judging command found, and returns its status.
+fn print(results: impl Into<Results>, output: &Output, out: &mut dyn Write) -> Result<Status> {
+    let results = results.into();
+    write(&render::results(&results, output.format), out)?;
+    Ok(results.run.status())
+}
+
+fn write(text: &str, out: &mut dyn Write) -> std::io::Result<()> {
+    match out.write_all(text.as_bytes()) {
+        // A reader that has seen enough does not change the verdict.
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
 
 /// What a judging command found.
 trait Report {
@@ -33,10 +46,7 @@ trait Report {
             }
             _ => self.text(),
         };
-        match out.write_all(text.as_bytes()) {
-            // A reader that has seen enough does not change the verdict.
-            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(self.status()),
-        }
+        write(&text, out)?;
+        Ok(self.status())
     }
 }

@@ -1,15 +1,25 @@
-//! Text for people. Colour is added here, and `anstream` strips it where it is not wanted.
+//! Results in each format, and other text for people. Colour is added here, and `anstream` strips it where it is not wanted.
 
+mod document;
 pub mod domains;
+pub mod escape;
 pub mod faults;
+mod html;
+mod junit;
+mod markdown;
 mod progress;
-pub mod proofs;
+pub mod shell;
 mod table;
+mod text;
 
 pub use progress::Progress;
 
+use crate::args;
+use crate::results::Results;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
+use document::Document;
+use escape::{visible, visible_lines};
 use foldproof_ir::{Control, Controls, Format, syntax};
 use itertools::Itertools;
 use std::fmt::Display;
@@ -20,8 +30,19 @@ pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 
+pub fn results(results: &Results, format: args::Format) -> String {
+    let lay_out = match format {
+        args::Format::Json => return escape::json(results),
+        args::Format::Text => text::render,
+        args::Format::Junit => junit::render,
+        args::Format::Markdown => markdown::render,
+        args::Format::Html => html::render,
+    };
+    lay_out(&Document::of(results))
+}
+
 pub fn styled(style: Style, text: impl Display) -> String {
-    format!("{style}{text}{style:#}")
+    format!("{style}{}{style:#}", visible(&text.to_string()))
 }
 
 /// `1 rule` or `2 rules`.
@@ -39,6 +60,7 @@ impl Diagnostics {
     const MOST_SHOWN: usize = 100;
 
     pub fn new(file: &str, text: &str, errors: &[syntax::Error]) -> Diagnostics {
+        let file = &visible(file);
         let render = |error: &syntax::Error| {
             let snippet = Snippet::source(text)
                 .path(file)
@@ -67,13 +89,13 @@ impl std::error::Error for Diagnostics {}
 pub fn error(error: &anyhow::Error) -> String {
     match error.downcast_ref::<Diagnostics>() {
         Some(diagnostics) => diagnostics.to_string(),
-        None => format!("{}: {error:#}", styled(BAD, "error")),
+        None => format!("{}: {}", styled(BAD, "error"), visible_lines(&format!("{error:#}"))),
     }
 }
 
 pub fn warn(message: &str) {
     // A warning that cannot be written is no reason to stop.
-    let _ = writeln!(anstream::stderr(), "{}: {message}", styled(DOUBTFUL, "warning"));
+    let _ = writeln!(anstream::stderr(), "{}: {}", styled(DOUBTFUL, "warning"), visible(message));
 }
 
 /// A mode in words.

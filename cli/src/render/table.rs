@@ -1,5 +1,6 @@
 //! Values in aligned columns: what each is, its bits, and its decimal.
 
+use super::escape::visible;
 use super::{BAD, styled};
 use foldproof_ir::literal::Datum;
 use itertools::Itertools;
@@ -33,7 +34,8 @@ impl Table {
 
     /// A row with any text in its two columns.
     pub fn cells(&mut self, section: &str, label: impl Into<String>, cells: [String; 2]) {
-        self.rows.push(Row { section: section.into(), label: label.into(), cells, mark: None });
+        let (section, label) = (visible(section), visible(&label.into()));
+        self.rows.push(Row { section, label, cells: cells.map(|cell| visible(&cell)), mark: None });
     }
 
     /// Points at the last row.

@@ -4,7 +4,7 @@
 //! hash of all four. Each entry is a file that appears whole, and carries a checksum, so runs can
 //! share a cache and a damaged entry is just proved again.
 
-use super::judgement::Judgement;
+use crate::results::Judgement;
 use blake3::{Hash, Hasher};
 use foldproof_ir::Rule;
 use itertools::Itertools;

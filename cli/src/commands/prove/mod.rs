@@ -1,23 +1,19 @@
 //! `prove`.
 
 mod cache;
-pub mod judgement;
-mod report;
+mod job;
 
-pub use report::Proofs;
-
-use super::Report;
 use crate::render::{self, Progress};
+use crate::results::{Judgement, Proof, Proofs, Run};
 use crate::rules::{self, Entry};
 use crate::{Status, args, baseline};
 use anyhow::{Context, Result, bail};
 use cache::Cache;
+use foldproof_fuzz::Shard;
 use foldproof_ir::Rule;
 use foldproof_verify::{Cause, Engine, Options, Prover, Query, Verdict};
 use itertools::Itertools;
-use judgement::Judgement;
 use rayon::prelude::*;
-use report::Proof;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Once;
@@ -41,12 +37,15 @@ pub fn run(args: &args::Prove, out: &mut dyn Write) -> Result<Status> {
     if let Some(cause) = args.filter.show.iter().find(is_cause).filter(|_| args.no_hints) {
         bail!("--show {cause} needs the causes that --no-hints leaves out");
     }
-    let baseline = args.baseline.as_deref().map(baseline::Rules::read).transpose()?;
+    let mut baseline = args.baseline.as_deref().map(baseline::Rules::read).transpose()?;
     let defines = args.defines.as_deref().map(rules::defines).transpose()?;
     let entries = match args.paths.is_empty() && args.rules.is_empty() {
         true => rules::builtin()?,
-        false => rules::load(&args.paths, &args.rules, &defines.unwrap_or_default())?,
+        false => rules::load(&args.paths, &args.rules, defines.as_deref().unwrap_or_default())?,
     };
+    let job = job::describe(args, &entries, baseline.as_ref());
+    let entries = job::share(entries, args.shard.unwrap_or(Shard::WHOLE));
+    let commands = entries.iter().map(|(_, entry)| job::command(args, &job, entry)).collect_vec();
 
     let (gives_hints, smt_directory) = (!args.no_hints, args.emit_smt.as_deref());
     let root = args.cache_dir.clone().or_else(|| Some(dirs::cache_dir()?.join("foldproof")));
@@ -58,11 +57,17 @@ pub fn run(args: &args::Prove, out: &mut dyn Write) -> Result<Status> {
     });
     let judge = Judge { gives_hints, cache, smt_directory, ..Judge::new(options) };
     let mut proofs = judge.all(entries, args.jobs.count())?;
-    if let Some(baseline) = baseline {
-        proofs.compare_with(baseline);
+    let results = proofs.results.iter_mut().zip(commands);
+    for (proof, command) in results.filter(|(proof, _)| !proof.judgement.holds()) {
+        let is_refuted = proof.judgement.status() == Status::Refuted;
+        let (rule, condition) = (&proof.rule, proof.condition());
+        proof.new = baseline.as_mut().map(|known| !known.excuses(rule, condition, is_refuted));
+        proof.command = Some(command);
     }
-    proofs.filter = args.filter.clone();
-    proofs.print(&args.output, out)
+    proofs.job = Some(job);
+    proofs.shard = args.shard.map(|shard| shard.to_string());
+    proofs.filter = (&args.filter).into();
+    super::print(Run::Prove(proofs), &args.output, out)
 }
 
 pub struct Judge<'j> {
@@ -84,7 +89,8 @@ impl Judge<'_> {
         }
     }
 
-    pub fn all(&self, entries: Vec<Entry>, jobs: usize) -> Result<Proofs> {
+    /// Each rule comes with its position in the whole job.
+    pub fn all(&self, entries: Vec<(usize, Entry)>, jobs: usize) -> Result<Proofs> {
         let (started, progress) =
             (Instant::now(), Progress::new("rules", Some(entries.len() as u64)));
         let prove = |(number, entry): (usize, Entry)| {
@@ -94,30 +100,18 @@ impl Judge<'_> {
                 Err(lacking) => Judgement::new(&Verdict::Unsupported(lacking.clone()), None),
             };
             progress.advance();
-            Ok((
-                number,
-                Proof {
-                    entry,
-                    judgement,
-                    seconds: started.elapsed().as_secs_f64(),
-                    is_known: None,
-                },
-            ))
+            let Entry { name, text: rule, file, line, mesa, .. } = entry;
+            let (seconds, new, command) = (started.elapsed().as_secs_f64(), None, None);
+            Ok(Proof { name, rule, file, line, number, mesa, seconds, new, judgement, command })
         };
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(jobs.min(entries.len()))
             .stack_size(STACK_BYTES)
             .build()?;
-        let results: Vec<_> = pool.install(|| {
-            entries.into_iter().enumerate().par_bridge().map(prove).collect::<Result<_>>()
-        })?;
-        let results =
-            results.into_iter().sorted_by_key(|(number, _)| *number).map(|(_, proof)| proof);
-        Ok(Proofs {
-            results: results.collect(),
-            seconds: started.elapsed().as_secs_f64(),
-            filter: args::Filter::default(),
-        })
+        let mut results: Vec<_> =
+            pool.install(|| entries.into_iter().par_bridge().map(prove).collect::<Result<_>>())?;
+        results.sort_by_key(|proof| proof.number);
+        Ok(Proofs::new(results, started.elapsed().as_secs_f64()))
     }
 
     fn recall_or_prove(&self, number: usize, entry: &Entry, rule: &Rule) -> Result<Judgement> {
