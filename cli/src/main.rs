@@ -4,6 +4,7 @@ mod args;
 mod baseline;
 mod commands;
 mod files;
+mod interrupt;
 mod render;
 mod results;
 mod rules;

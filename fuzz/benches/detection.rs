@@ -3,7 +3,7 @@
 //!
 //! `cargo bench --profile dev --bench detection [-- FILE...]`. It fails if a dropped guard escapes.
 
-use foldproof_fuzz::{Generator, Limits, Scope, Subject};
+use foldproof_fuzz::{Fault, Generator, Limits, Scope, Subject, Symptom};
 use foldproof_ir::syntax;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -18,7 +18,10 @@ type Effort = Option<u64>;
 
 fn effort(subject: &Subject, generator: &mut Generator, seed: u64, limit: u64) -> Effort {
     let mut checker = subject.checker();
-    (1..=limit).find(|count| checker.check(&generator.numbered(seed, count - 1)).is_some())
+    // A wrong rule that also fires on its own result is not caught by that alone.
+    let is_caught = |fault: Fault| !matches!(fault.symptom, Symptom::NoFixpoint);
+    (1..=limit)
+        .find(|count| checker.check(&generator.numbered(seed, count - 1)).is_some_and(is_caught))
 }
 
 fn shown(effort: Effort) -> String {

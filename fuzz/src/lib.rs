@@ -2,6 +2,7 @@
 //! difference.
 
 mod campaign;
+mod finding;
 mod generate;
 mod oracle;
 mod reduce;
@@ -9,11 +10,15 @@ mod rule_form;
 mod shard;
 mod subject;
 pub mod target;
+mod triage;
+mod watchdog;
 
-pub use campaign::{Campaign, Finding, Summary};
+pub use campaign::{Campaign, Observer, Summary};
+pub use finding::Finding;
 pub use generate::{Generator, Limits, Scope};
 pub use oracle::{Checker, Coverage, Exhibit, Fault, Permit, Share, Symptom};
-pub use reduce::reduce;
+pub use reduce::{reduce, reduce_until};
 pub use rule_form::RuleForm;
 pub use shard::Shard;
 pub use subject::{Count, PIPELINE, Subject};
+pub use watchdog::PATIENCE;

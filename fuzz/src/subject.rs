@@ -2,7 +2,8 @@
 
 use crate::generate::{Generator, Limits, Scope};
 use crate::oracle::{Checker, Coverage, Fault};
-use crate::reduce::reduce;
+use crate::triage::Triage;
+use crate::watchdog::Watched;
 use foldproof_ir::case::Case;
 use foldproof_ir::{Rule, syntax};
 use foldproof_opt::{
@@ -10,6 +11,7 @@ use foldproof_opt::{
 };
 use itertools::Itertools;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// The name for all the built-in passes in a row.
 pub const PIPELINE: &str = "pipeline";
@@ -107,12 +109,17 @@ impl Subject {
     }
 
     pub fn passes(&self) -> Vec<Box<dyn Pass>> {
-        let rules = self.own_rules.clone().unwrap_or_else(foldproof_corpus::rules);
-        self.makers.iter().map(|(_, make)| make(rules.clone())).collect()
+        (0..self.makers.len()).map(|position| self.pass(position)).collect()
+    }
+
+    fn pass(&self, position: usize) -> Box<dyn Pass> {
+        let (_, make) = self.makers[position];
+        make(self.own_rules.clone().unwrap_or_else(foldproof_corpus::rules))
     }
 
     pub fn checker(&self) -> Checker {
-        Checker::new(self.passes(), self.dropped)
+        let subject = self.clone();
+        Checker::new(self.passes(), self.dropped).rebuilding(move |position| subject.pass(position))
     }
 
     /// A generator that plants what the passes look for.
@@ -152,50 +159,38 @@ impl Subject {
         alone.clone().without_guard(self.dropped).unwrap_or(alone)
     }
 
-    /// Reduces a failing case, keeping its symptom, and makes it replay on its own. The subject and
-    /// the checker must be those of the [blamed](Subject::blamed) pass.
-    pub fn minimize(&self, case: &Case, fault: &Fault, checker: &mut Checker) -> Case {
-        let shows = |checker: &mut Checker, case: &Case| {
-            checker.check(case).is_some_and(|found| found.symptom.is_like(&fault.symptom))
-        };
-        let case = Case { function: fault.given.clone(), ..case.clone() };
-        let alone = Case {
-            inputs: case.inputs.get(fault.input).cloned().into_iter().collect(),
-            ..case.clone()
-        };
-        let start = if shows(checker, &alone) { &alone } else { &case };
-        let mut reduced = reduce(start, &mut |case| shows(checker, case));
-        reduced.pass = Some(self.name.into());
-        reduced.dropped_guard = self.dropped.map(String::from);
-        reduced.rules.clear();
-
-        if let Some(rules) = &self.own_rules {
-            checker.coverage.take();
-            checker.check(&reduced);
-            let fired = rules
-                .iter()
-                .enumerate()
-                .filter(|&(index, _)| checker.coverage.ledgers[0].fired(index) > 0);
-            reduced.rules = fired.map(|(_, rule)| rule.clone()).collect();
-            let with = |rules: &[Rule]| {
-                Subject { own_rules: Some(rules.into()), ..self.clone() }.checker()
-            };
-            for index in (0..reduced.rules.len()).rev() {
-                let mut fewer = reduced.rules.clone();
-                fewer.remove(index);
-                if !fewer.is_empty() && shows(&mut with(&fewer), &reduced) {
-                    reduced.rules = fewer;
-                }
-            }
+    /// A failing case as the [blamed](Subject::blamed) pass got it, so that it replays on its own.
+    pub fn isolate(&self, case: &Case, fault: &Fault) -> Case {
+        let blamed = self.blamed(fault);
+        Case {
+            function: fault.given.clone(),
+            inputs: case.inputs.clone(),
+            pass: Some(blamed.name.into()),
+            dropped_guard: blamed.dropped.map(String::from),
+            rules: blamed.own_rules.as_deref().unwrap_or_default().to_vec(),
+            origin: case.origin.clone(),
         }
-        reduced
     }
 
-    /// The same subject with the rules that a minimized case kept.
-    pub(crate) fn as_in(&self, case: &Case) -> Subject {
-        Subject {
-            own_rules: (!case.rules.is_empty()).then(|| case.rules.as_slice().into()),
-            ..self.clone()
-        }
+    /// Isolates a failing case and reduces it, keeping its fault.
+    pub fn minimize(&self, case: &Case, fault: &Fault) -> Case {
+        let isolated = self.isolate(case, fault);
+        Triage::of(self.blamed(fault)).minimize(&isolated, &fault.symptom, &|| false)
+    }
+
+    /// Checks one case, and takes a sweep that outlasts the patience for a fault.
+    pub fn replay(&self, case: &Case, patience: Duration) -> Option<Fault> {
+        let (subject, case) = (self.clone(), case.clone());
+        let outcome = Watched::spawn(patience, move || subject.checker().check(&case)).wait();
+        outcome.unwrap_or_else(|hang| Some(*hang))
+    }
+
+    /// The same subject with the rules that a case has.
+    pub(crate) fn with_only(&self, rules: &[Rule]) -> Subject {
+        Subject { own_rules: (!rules.is_empty()).then(|| rules.into()), ..self.clone() }
+    }
+
+    pub(crate) fn guarded(&self) -> Subject {
+        Subject { dropped: None, ..self.clone() }
     }
 }

@@ -102,12 +102,7 @@ pub fn check(target: &str, bytes: &[u8]) -> Result<(), String> {
 /// The same for any subject.
 pub fn judge(subject: &Subject, checker: &mut Checker, case: &Case) -> Result<(), String> {
     checker.check(case).map_or(Ok(()), |fault| {
-        let blamed = subject.blamed(&fault);
-        Err(format!(
-            "; {}\n{}",
-            fault.symptom,
-            blamed.minimize(case, &fault, &mut blamed.checker())
-        ))
+        Err(format!("; {}\n{}", fault.symptom, subject.minimize(case, &fault)))
     })
 }
 

@@ -35,10 +35,17 @@ fn a_wrong_rule_is_found_reduced_and_replayable() {
         "(~ffloor (fadd a 0.5)) => (fround_even a)",
     ] {
         let subject = with_rules(&format!("(iadd a 0) => a\n{rule}"));
-        let summary =
-            Campaign { programs: 2000, max_failures: 3, ..Campaign::new(subject) }.run(&|| {});
-        let saved =
-            case(&summary.findings.first().unwrap_or_else(|| panic!("{rule}")).case.to_string());
+        let campaign = Campaign {
+            programs: 2000,
+            max_failures: 50,
+            states_rules: false,
+            ..Campaign::new(subject)
+        };
+        // Some of these rules also fire on their own results, which is another fault.
+        let mut findings = campaign.run(&|| {}).findings.into_iter();
+        let finding =
+            findings.find(|finding| !matches!(finding.fault.symptom, Symptom::NoFixpoint));
+        let saved = case(&finding.unwrap_or_else(|| panic!("{rule}")).case.to_string());
         assert!(
             saved.function.size() <= 4 && saved.inputs.len() == 1 && saved.rules.len() == 1,
             "{saved}"

@@ -3,17 +3,15 @@
 mod common;
 
 use common::{case, with_rules};
-use foldproof_fuzz::{Checker, Limits, Scope, Subject};
+use foldproof_fuzz::{Checker, Limits, Scope, Subject, Symptom};
 use foldproof_ir::program::{Definitions, Instruction, Source};
 use foldproof_ir::{Function, Licences};
 use foldproof_opt::{Ledger, Liberties, Pass};
 
 fn assert_found(fix: &str, subject: &Subject, mut checker: Checker) {
     let mut generator = subject.generator(Scope::default(), Limits::default());
-    assert!(
-        (0..20_000).any(|number| checker.check(&generator.numbered(2, number)).is_some()),
-        "{fix}"
-    );
+    let mut faults = (0..20_000).filter_map(|number| checker.check(&generator.numbered(2, number)));
+    assert!(faults.any(|fault| !matches!(fault.symptom, Symptom::NoFixpoint)), "{fix}");
 }
 
 /// Each comes with its smallest shape, which must show the fault too.

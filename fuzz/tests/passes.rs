@@ -4,9 +4,8 @@ use foldproof_fuzz::{Campaign, Limits, Scope, Subject, Summary, Symptom};
 use foldproof_ir::syntax;
 use rayon::prelude::*;
 
-/// Guards that only say whether a rewrite pays off or comes to rest, or that leave undefined
-/// results alone.
-const HARMLESS: [&str; 4] = ["single-use", "known-bits", "aggressive", "iabs-available"];
+/// Guards that only say whether a rewrite pays off, or that leave undefined results alone.
+const HARMLESS: [&str; 3] = ["single-use", "known-bits", "aggressive"];
 
 fn assert_sound(subject: &Subject, programs: u64) -> Summary {
     let summary = Campaign { seed: 1, programs, max_failures: 1, ..Campaign::new(subject.clone()) }
@@ -84,11 +83,16 @@ fn a_dropped_guard_changes_a_value_only_if_it_says_so() {
         if let Some((fault, program)) = failure {
             assert!(
                 guard.changes_values
-                    || matches!(fault.symptom, Symptom::Malformed(_) | Symptom::NotPermitted(_)),
+                    || matches!(
+                        fault.symptom,
+                        Symptom::Malformed(_) | Symptom::NotPermitted(_) | Symptom::NoFixpoint
+                    ),
                 "{}",
                 guard.name
             );
-            let text = unguarded.minimize(&program, &fault, &mut checker).to_string();
+            let is_restless = matches!(fault.symptom, Symptom::NoFixpoint);
+            assert_eq!(is_restless, guard.name == "iabs-available", "{}", guard.name);
+            let text = unguarded.minimize(&program, &fault).to_string();
             let saved = syntax::parse_cases(&text).unwrap().remove(0);
             assert!(Subject::of(&saved).unwrap().checker().check(&saved).is_some(), "{text}");
             assert!(subject.checker().check(&saved).is_none(), "{text}");

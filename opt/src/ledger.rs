@@ -1,5 +1,6 @@
 //! The one way in which passes report their rewrites and test their guards.
 
+use foldproof_ir::Opcode;
 use foldproof_ir::program::Value;
 use rustc_hash::FxHashMap;
 
@@ -13,6 +14,37 @@ pub struct Guard {
     pub demands: &'static str,
 }
 
+/// The replacements that [`crate::rewrite_each`] makes, in order. It makes no more than a limit,
+/// so that bisection can find the first that is wrong.
+#[derive(Clone, Debug)]
+pub struct Trail {
+    limit: usize,
+    last_fired: Option<usize>,
+    pub applied: Vec<Applied>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Applied {
+    /// What the pass gave to [`Ledger::fire`], if anything.
+    pub rewrite: Option<usize>,
+    /// The opcode of the instruction that was replaced.
+    pub root: Opcode,
+}
+
+impl Trail {
+    pub fn up_to(limit: usize) -> Trail {
+        Trail { limit, last_fired: None, applied: Vec::new() }
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.applied.len() >= self.limit
+    }
+
+    pub(crate) fn push(&mut self, root: Opcode) {
+        self.applied.push(Applied { rewrite: self.last_fired.take(), root });
+    }
+}
+
 /// What a pass has done and declined to do.
 #[derive(Clone, Default, Debug)]
 pub struct Ledger {
@@ -21,6 +53,7 @@ pub struct Ledger {
     /// The roots of rewrites that hold only over the reals. The oracle takes them after each run.
     pub inexact: Vec<Value>,
     refused: FxHashMap<&'static str, u64>,
+    pub trail: Option<Trail>,
 }
 
 impl Ledger {
@@ -84,6 +117,9 @@ impl Ledger {
             self.fired.resize(rewrite + 1, 0);
         }
         self.fired[rewrite] += count;
+        if let Some(trail) = self.trail.as_mut().filter(|_| count > 0) {
+            trail.last_fired = Some(rewrite);
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod conversions;
 pub mod inline;
 mod ledger;
 mod modifiers;
+mod panics;
 mod precision;
 mod promote;
 mod site;
@@ -14,8 +15,9 @@ mod site;
 pub use algebraic::Algebraic;
 pub use contraction::Contraction;
 pub use conversions::Conversions;
-pub use ledger::{Guard, Ledger};
+pub use ledger::{Applied, Guard, Ledger, Trail};
 pub use modifiers::ModifierFolding;
+pub use panics::{Panic, catch_panic};
 pub use precision::PrecisionLowering;
 pub use promote::Promotion;
 pub use site::{Site, rewrite_each};
@@ -97,7 +99,10 @@ pub trait Pass {
         inspect: &mut dyn FnMut(&Function) -> bool,
     ) -> bool {
         let size_limit = MAX_GROWTH * (function.size() + 1);
-        for _ in 0..MAX_SWEEPS {
+        // A rewrite may move along a chain of instructions by one in each sweep.
+        let mut sweeps_left = MIN_SWEEPS + function.size().min(LONGEST_CHAIN);
+        let mut least_size = function.size();
+        while sweeps_left > 0 {
             if !self.sweep(function, ledger) {
                 return true;
             }
@@ -107,10 +112,14 @@ pub trait Pass {
             } else if !goes_on || function.size() > size_limit {
                 break;
             }
+            // A function cannot shrink for ever, so a sweep that sets a record is free.
+            sweeps_left -= usize::from(function.size() >= least_size);
+            least_size = least_size.min(function.size());
         }
         false
     }
 }
 
-const MAX_SWEEPS: usize = 32;
+const MIN_SWEEPS: usize = 32;
+const LONGEST_CHAIN: usize = 256;
 const MAX_GROWTH: usize = 32;

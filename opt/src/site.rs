@@ -1,6 +1,6 @@
 //! A sweep that offers each instruction to a rewrite, and keeps the habits that the oracles need.
 
-use crate::{Guard, Ledger};
+use crate::{Guard, Ledger, Trail};
 use foldproof_ir::program::{BlockId, Definitions, Flow, Instruction, Operand, Type, Value};
 use foldproof_ir::{Function, Licences};
 
@@ -89,6 +89,8 @@ pub fn rewrite_each(
     for block in Flow::of(&before).order {
         let emitted = &mut Vec::with_capacity(before.blocks[block].instructions.len());
         for root in &before.blocks[block].instructions {
+            let is_offered =
+                root.effect.is_none() && !ledger.trail.as_ref().is_some_and(Trail::is_full);
             let mut site = Site {
                 root,
                 block,
@@ -99,9 +101,10 @@ pub fn rewrite_each(
                 emitted,
                 absorbed,
             };
-            match root.effect.is_none().then(|| rewrite(&mut site)).flatten() {
+            match is_offered.then(|| rewrite(&mut site)).flatten() {
                 Some(()) => {
                     definitions.hide(root.result);
+                    ledger.trail.iter_mut().for_each(|trail| trail.push(root.opcode));
                     changed = true;
                 }
                 None => emitted.push(root.clone()),

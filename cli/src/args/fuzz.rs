@@ -17,6 +17,10 @@ pub struct Fuzz {
     /// How many programs to try; default: 100000, or no limit with --time
     #[arg(long, value_name = "N")]
     pub programs: Option<NonZeroU64>,
+    /// About how many instructions each program has
+    #[arg(long, value_name = "N", default_value_t = 30)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    pub instructions: u32,
     /// Try only part I, from 1, of N; --programs counts all the parts together
     #[arg(long, value_name = "I/N", default_value_t = Shard::WHOLE)]
     pub shard: Shard,

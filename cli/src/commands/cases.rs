@@ -4,7 +4,7 @@ use super::Report;
 use crate::render::{self, BAD, GOOD, counted, styled};
 use crate::{Status, args, files, rules};
 use anyhow::{Context, Result, anyhow, ensure};
-use foldproof_fuzz::{Fault, Subject, target};
+use foldproof_fuzz::{Fault, PATIENCE, Subject, target};
 use foldproof_ir::case::Case;
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -88,7 +88,7 @@ impl Replayed {
             Ok((
                 file.clone(),
                 case.function.name.clone(),
-                subject(file, case)?.checker().check(case),
+                subject(file, case)?.replay(case, PATIENCE),
             ))
         };
         cases.iter().map(replay).collect::<Result<_>>().map(Replayed)

@@ -99,6 +99,9 @@ fn first_difference(source: &Evidence, target: &Evidence) -> usize {
 pub fn fault(fault: &Fault) -> String {
     let [source, target] = match &fault.evidence {
         Exhibit::Runs(runs) => &**runs,
+        Exhibit::Given(function) => {
+            return format!("  given\n    {}\n", function.to_string().lines().format("\n    "));
+        }
         Exhibit::Listings(functions) => {
             let listing = |(label, function): (_, &Function)| {
                 format!("  {label}\n    {}\n", function.to_string().lines().format("\n    "))

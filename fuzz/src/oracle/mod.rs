@@ -4,7 +4,7 @@
 //! are defined. Where licences leave choices, each sweep is checked on its own by GUIDED (see
 //! [`guided`]). A pass that reports a witness is checked by REPLAY (see [`replay`]). An output that
 //! rests on unknown NaN bits is skipped, and counted as such. Each sweep must also leave the
-//! function well-formed, and gain no licence.
+//! function well-formed, and gain no licence; and the pass must come to rest without a panic.
 //!
 //! The oracles share the IR and the interpreter with the passes, but none of their matching.
 
@@ -17,11 +17,14 @@ mod history;
 mod inexact;
 mod permit;
 mod replay;
+mod symptom;
 
 pub use coverage::{Coverage, Share};
 pub(crate) use permit::Level;
 pub use permit::Permit;
+pub use symptom::Symptom;
 
+use crate::watchdog;
 use changes::Changes;
 use compare::Engines;
 use foldproof_interp::{Evidence, LANES, Lanes};
@@ -29,24 +32,8 @@ use foldproof_ir::case::Case;
 use foldproof_ir::program::Names;
 use foldproof_ir::shader::Witness;
 use foldproof_ir::{Function, Licences, Words};
-use foldproof_opt::{Ledger, Liberties, Pass};
+use foldproof_opt::{Ledger, Liberties, Pass, catch_panic};
 use guided::{Freedom, Pair};
-
-#[derive(Clone, Debug)]
-pub enum Symptom {
-    /// The pass's output is not well-formed.
-    Malformed(String),
-    /// An instruction has a licence that something it replaces lacked.
-    GainsLicence(String),
-    /// The pass has put something at 16 bits that must stay at 32.
-    NotPermitted(String),
-    /// The returned component of this index has other bits.
-    Differs(usize),
-    /// The returned component of this index has become undefined.
-    Undefined(usize),
-    /// Only one of the programs returns.
-    Diverges,
-}
 
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -66,13 +53,19 @@ pub enum Exhibit {
     Runs(Box<[Evidence; 2]>),
     /// Where the fault shows without a run.
     Listings(Box<[Function; 2]>),
+    /// Where the sweep gave nothing back.
+    Given(Box<Function>),
 }
 
 /// A [`Fault`] within one pass.
 type Flaw = (Symptom, usize, Exhibit);
 
+/// Makes the pass at a position.
+type Rebuild = Box<dyn Fn(usize) -> Box<dyn Pass>>;
+
 pub struct Checker {
     passes: Vec<(Box<dyn Pass>, Liberties)>,
+    rebuild: Option<Rebuild>,
     engines: Engines,
     pub coverage: Coverage,
 }
@@ -88,9 +81,15 @@ impl Checker {
         let passes = passes.into_iter().map(with_liberties).collect();
         Checker {
             passes,
+            rebuild: None,
             engines: Engines::default(),
             coverage: Coverage { ledgers, ..Coverage::default() },
         }
+    }
+
+    /// Says how to replace a pass that has panicked, and so may be in any state.
+    pub fn rebuilding(self, rebuild: impl Fn(usize) -> Box<dyn Pass> + 'static) -> Checker {
+        Checker { rebuild: Some(Box::new(rebuild)), ..self }
     }
 
     /// Runs the passes on a case's function, and looks for an input that shows a fault.
@@ -123,13 +122,26 @@ impl Checker {
     ) -> Option<Flaw> {
         let (pass, liberties) = &mut self.passes[index];
         let (liberties, mut problem) = (*liberties, None);
-        pass.run(function, &mut self.coverage.ledgers[index], &mut |swept| {
+        let mut inspect = |swept: &Function| {
+            watchdog::sweep_returned();
             let malformed = swept.problems().into_iter().next().map(|problem| problem.message);
             problem = malformed.or_else(|| changed_signature(&stages[0], swept));
             stages.push(swept.clone());
             problem.is_none()
-        });
+        };
+        let ledger = &mut self.coverage.ledgers[index];
+        watchdog::enter_pass(index, function);
+        let ending = catch_panic(|| pass.run(function, ledger, &mut inspect));
+        watchdog::leave_pass();
         let claimed = std::mem::take(&mut self.coverage.ledgers[index].inexact);
+        let rests = match ending {
+            Ok(rests) => rests,
+            Err(panic) => {
+                self.rebuild.iter().for_each(|rebuild| *pass = rebuild(index));
+                let given = Exhibit::Given(Box::new(stages[stages.len() - 1].clone()));
+                return Some((Symptom::Panics(panic), 0, given));
+            }
+        };
         let freedom = Freedom { liberties, claimed: &claimed };
         if let (Some(witness), [source, .., target], None) = (pass.witness(), &stages[..], &problem)
         {
@@ -165,6 +177,11 @@ impl Checker {
             })
         });
         flaw.or_else(|| Some(listed(Symptom::Malformed(problem?), [&sound[sweeps.len()], last])))
+            .or_else(|| {
+                (!rests).then(|| {
+                    listed(Symptom::NoFixpoint, [&stages[0], stages.get(1).unwrap_or(last)])
+                })
+            })
     }
 
     fn replay(
@@ -213,30 +230,4 @@ fn changed_signature(before: &Function, after: &Function) -> Option<String> {
         && before.values.iter().zip(&after.values).all(|(old, new)| old.ty == new.ty);
     (!is_same || !keeps_types)
         .then(|| "the function's mode, signature or values' types have changed".into())
-}
-
-impl Symptom {
-    /// Whether a reducer may take one for the other.
-    pub fn is_like(&self, other: &Symptom) -> bool {
-        let kind = |symptom: &Symptom| match symptom {
-            Symptom::Malformed(_) => 0,
-            Symptom::GainsLicence(_) => 1,
-            Symptom::NotPermitted(_) => 2,
-            Symptom::Differs(_) | Symptom::Undefined(_) | Symptom::Diverges => 3,
-        };
-        kind(self) == kind(other)
-    }
-}
-
-impl std::fmt::Display for Symptom {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Symptom::Malformed(message) => write!(f, "the pass's output is malformed: {message}"),
-            Symptom::GainsLicence(message) => write!(f, "{message}"),
-            Symptom::NotPermitted(what) => write!(f, "{what} may not be lowered"),
-            Symptom::Differs(_) => write!(f, "a result changes"),
-            Symptom::Undefined(_) => write!(f, "a result becomes undefined"),
-            Symptom::Diverges => write!(f, "only one of the programs returns"),
-        }
-    }
 }

@@ -15,6 +15,7 @@ use itertools::Itertools;
 pub fn reduce(case: &Case, is_interesting: &mut dyn FnMut(&Case) -> bool) -> Case {
     let mut reducer =
         Reducer { best: case.clone(), is_interesting, interpreter: Interpreter::default() };
+    reducer.inputs();
     while reducer.control_flow()
         | reducer.outputs()
         | reducer.statements()
@@ -26,6 +27,15 @@ pub fn reduce(case: &Case, is_interesting: &mut dyn FnMut(&Case) -> bool) -> Cas
     reducer.inputs();
     let renumbered = Case { function: reducer.best.function.renumbered(), ..reducer.best.clone() };
     if (reducer.is_interesting)(&renumbered) { renumbered } else { reducer.best }
+}
+
+/// The same for a predicate that can give up with `None`, after which it is not asked again.
+pub fn reduce_until(case: &Case, is_interesting: &mut dyn FnMut(&Case) -> Option<bool>) -> Case {
+    let mut answer = Some(true);
+    reduce(case, &mut |case| {
+        answer = answer.and_then(|_| is_interesting(case));
+        answer == Some(true)
+    })
 }
 
 struct Reducer<'r> {

@@ -88,6 +88,11 @@ impl Function {
         (0..=self.callees.len()).map(|index| self.body(index))
     }
 
+    /// The number of instructions and phis, with those of the callees.
+    pub fn total_size(&self) -> usize {
+        self.bodies().map(|body| body.function.size()).sum()
+    }
+
     pub fn callee(&self, name: &str) -> Option<Body<'_>> {
         Some(self.body(1 + self.callees.iter().position(|callee| callee.name == name)?))
     }

@@ -1,12 +1,13 @@
 //! `fuzz`.
 
 mod report;
+mod saver;
 
 use super::Report;
-use crate::render::Progress;
-use crate::{Status, args, baseline, files, rules};
+use crate::{Status, args, baseline, interrupt, rules};
 use anyhow::{Result, anyhow};
-use foldproof_fuzz::{Campaign, Count, Finding, Subject, Summary};
+use foldproof_fuzz::{Campaign, Count, Finding, Limits, Subject, Summary};
+use saver::Saver;
 use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -25,6 +26,7 @@ pub fn run(args: &args::Fuzz, out: &mut dyn Write) -> Result<Status> {
     let unlimited = if args.time.is_some() { u64::MAX } else { default.programs };
     let campaign = Campaign {
         scope: args.scope.for_programs(),
+        limits: Limits { instructions: args.instructions as usize, ..Limits::default() },
         seed: args.seed,
         programs: args.programs.map_or(unlimited, u64::from),
         shard: args.shard,
@@ -33,7 +35,11 @@ pub fn run(args: &args::Fuzz, out: &mut dyn Write) -> Result<Status> {
         ..default
     };
     let known = args.baseline.as_deref().map(baseline::findings).transpose()?.unwrap_or_default();
-    Fuzzed { known, ..Fuzzed::by(&campaign, &args.out)? }.print(&args.output, out)
+    interrupt::catch()?;
+    let fuzzed = Fuzzed { known, ..Fuzzed::by(&campaign, &args.out)? };
+    let is_complete = !fuzzed.summary.was_interrupted && !fuzzed.summary.was_stopped;
+    let at_best = if is_complete { Status::Holds } else { Status::Undecided };
+    Ok(fuzzed.print(&args.output, out)?.max(at_best))
 }
 
 pub struct Fuzzed {
@@ -62,25 +68,15 @@ impl Fuzzed {
 
     pub fn by(campaign: &Campaign, directory: &Path) -> Result<Fuzzed> {
         let (started, pass, seed) = (Instant::now(), campaign.subject.name, campaign.seed);
-        let progress = Progress::new(
-            "programs",
-            (campaign.programs < u64::MAX).then(|| campaign.shard.share_of(campaign.programs)),
-        );
-        let summary = campaign.run(&|| progress.advance());
-        let paths = summary.findings.iter().map(|finding| {
-            files::save_new(
-                directory,
-                &format!("{pass}-{seed}-{}", finding.found_after),
-                &finding.case.to_string(),
-            )
-        });
-        let paths = paths.collect::<Result<_>>()?;
+        let mut saver = Saver::new(campaign, directory);
+        let summary = campaign.run_with(&mut saver);
+        let paths = saver.into_paths()?;
         let [rewrites, guards] = campaign.subject.activity(&summary.coverage);
         Ok(Fuzzed {
             pass,
             seed,
             known: HashSet::new(),
-            was_stopped: summary.failures == campaign.max_failures,
+            was_stopped: summary.was_stopped,
             summary,
             paths,
             rewrites,

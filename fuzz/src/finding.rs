@@ -1,0 +1,40 @@
+//! A fault, as a campaign files it.
+
+use crate::oracle::{Fault, Symptom};
+use crate::rule_form::RuleForm;
+use crate::subject::Subject;
+use crate::triage::Triage;
+use foldproof_ir::case::Case;
+
+#[derive(Clone)]
+pub struct Finding {
+    /// Equal for the same fault. It depends on the failing program alone.
+    pub identity: String,
+    /// Replayable on its own. It is reduced, unless the pass hung on it or on a smaller one.
+    pub case: Case,
+    /// The fault as that case shows it.
+    pub fault: Fault,
+    /// The rewrites that fire on the reduced case.
+    pub rewrites: Vec<String>,
+    /// The failing program's number in the whole job, from 1.
+    pub found_after: u64,
+    pub rule_form: Option<RuleForm>,
+}
+
+impl Finding {
+    /// `subject` is the one that gave the fault.
+    pub(crate) fn reduced(self, subject: &Subject, gives_up: &dyn Fn() -> bool) -> Finding {
+        if let Symptom::Hangs = self.fault.symptom {
+            return self;
+        }
+        let blamed = subject.blamed(&self.fault);
+        let case = Triage::of(blamed.clone()).minimize(&self.case, &self.fault.symptom, gives_up);
+
+        let alone = blamed.with_only(&case.rules);
+        let mut checker = alone.checker();
+        let fault = checker.check(&case).unwrap_or(self.fault);
+        let [rewrites, _] = alone.activity(&checker.coverage);
+        let fired = rewrites.into_iter().filter(|(_, fired)| *fired > 0);
+        Finding { case, fault, rewrites: fired.map(|(name, _)| name).collect(), ..self }
+    }
+}

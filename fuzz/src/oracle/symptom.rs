@@ -1,0 +1,63 @@
+//! The ways in which a pass goes wrong.
+
+use foldproof_opt::Panic;
+
+#[derive(Clone, Debug)]
+pub enum Symptom {
+    /// The pass's output is not well-formed.
+    Malformed(String),
+    /// An instruction has a licence that something it replaces lacked.
+    GainsLicence(String),
+    /// The pass has put something at 16 bits that must stay at 32.
+    NotPermitted(String),
+    /// The returned component of this index has other bits.
+    Differs(usize),
+    /// The returned component of this index has become undefined.
+    Undefined(usize),
+    /// Only one of the programs returns.
+    Diverges,
+    Panics(Panic),
+    /// The pass keeps changing the function, as when two rewrites undo one another.
+    NoFixpoint,
+    /// A sweep outlasts the watchdog's patience.
+    Hangs,
+}
+
+impl Symptom {
+    /// What all the symptoms of one fault share.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Symptom::Malformed(_) => "malformed",
+            Symptom::GainsLicence(_) => "gains-licence",
+            Symptom::NotPermitted(_) => "not-permitted",
+            Symptom::Differs(_) | Symptom::Undefined(_) | Symptom::Diverges => "wrong-result",
+            Symptom::Panics(_) => "panic",
+            Symptom::NoFixpoint => "no-fixpoint",
+            Symptom::Hangs => "hang",
+        }
+    }
+
+    /// Whether a reducer may take one for the other.
+    pub fn is_like(&self, other: &Symptom) -> bool {
+        match (self, other) {
+            (Symptom::Panics(a), Symptom::Panics(b)) => a.location == b.location,
+            _ => self.kind() == other.kind(),
+        }
+    }
+}
+
+impl std::fmt::Display for Symptom {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Symptom::Malformed(message) => write!(f, "the pass's output is malformed: {message}"),
+            Symptom::GainsLicence(message) => write!(f, "{message}"),
+            Symptom::NotPermitted(what) => write!(f, "{what} may not be lowered"),
+            Symptom::Differs(_) => write!(f, "a result changes"),
+            Symptom::Undefined(_) => write!(f, "a result becomes undefined"),
+            Symptom::Diverges => write!(f, "only one of the programs returns"),
+            Symptom::Panics(panic) => write!(f, "{panic}"),
+            Symptom::NoFixpoint => write!(f, "the pass never stops changing the function"),
+            Symptom::Hangs => write!(f, "a sweep of the pass does not return"),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Tells one pass's faults apart, and reduces a case without slipping from one to another.
+//!
+//! A fault is named after its cause, which experiments on the failing program find: the dropped
+//! guard, if putting it back cures the program; or else the rewrite after which the program first
+//! goes wrong. That takes a few runs of the pass, and no reduction.
+
+use crate::oracle::{Checker, Symptom};
+use crate::reduce::reduce_until;
+use crate::subject::Subject;
+use foldproof_ir::Rule;
+use foldproof_ir::case::Case;
+use foldproof_opt::{Applied, Trail};
+
+pub(crate) struct Triage {
+    /// One pass.
+    subject: Subject,
+    checker: Checker,
+    /// The same with its dropped guard back.
+    guarded: Option<Checker>,
+    rewrites: Vec<String>,
+}
+
+impl Triage {
+    pub fn of(subject: Subject) -> Triage {
+        Triage {
+            checker: subject.checker(),
+            guarded: subject.dropped.map(|_| subject.guarded().checker()),
+            rewrites: subject.passes()[0].rewrites(),
+            subject,
+        }
+    }
+
+    /// Equal for the same fault. The case must be what the pass was given.
+    pub fn identity(&mut self, case: &Case, symptom: &Symptom) -> String {
+        let (pass, kind) = (self.subject.name, symptom.kind());
+        if let Symptom::Hangs = symptom {
+            return format!("{pass}: {kind}");
+        }
+        let is_cured = self.guarded.as_mut().is_some_and(|guarded| !shows(guarded, case, symptom));
+        match (self.subject.dropped.filter(|_| is_cured), symptom) {
+            // Passes that share a guard share the code that tests it.
+            (Some(guard), _) => format!("guard {guard}: {kind}"),
+            (None, Symptom::Panics(panic)) => format!("{pass}: {kind} at {}", panic.location),
+            (None, _) => match self.culprit(case, symptom) {
+                Some(rewrite) => format!("{pass}: {kind} by {rewrite}"),
+                None => format!("{pass}: {kind}"),
+            },
+        }
+    }
+
+    /// `None` if the pass goes wrong outside `rewrite_each`.
+    fn culprit(&mut self, case: &Case, symptom: &Symptom) -> Option<String> {
+        let (_, applied) = self.rationed(case, symptom, usize::MAX);
+        if let Symptom::NoFixpoint = symptom {
+            // By the end, only the rewrites that undo one another are left.
+            return applied[applied.len() * 3 / 4..].iter().map(|last| self.name(last)).min();
+        }
+        let (mut enough, mut fewest) = (applied.len(), 0);
+        while fewest < enough {
+            let middle = fewest.midpoint(enough);
+            match self.rationed(case, symptom, middle).0 {
+                true => enough = middle,
+                false => fewest = middle + 1,
+            }
+        }
+        Some(self.name(&applied[enough.checked_sub(1)?]))
+    }
+
+    /// Whether the symptom shows when the pass may apply only so many rewrites, and which it did.
+    fn rationed(&mut self, case: &Case, symptom: &Symptom, limit: usize) -> (bool, Vec<Applied>) {
+        self.checker.coverage.ledgers[0].trail = Some(Trail::up_to(limit));
+        let shows = shows(&mut self.checker, case, symptom);
+        let trail = self.checker.coverage.ledgers[0].trail.take();
+        (shows, trail.map(|trail| trail.applied).unwrap_or_default())
+    }
+
+    fn name(&self, applied: &Applied) -> String {
+        let named = applied.rewrite.and_then(|index| self.rewrites.get(index));
+        named.cloned().unwrap_or_else(|| format!("a rewrite of {}", applied.root))
+    }
+
+    /// Reduces a case from [`Subject::isolate`], until it is minimal or `gives_up` says so.
+    pub fn minimize(
+        &mut self,
+        case: &Case,
+        symptom: &Symptom,
+        gives_up: &dyn Fn() -> bool,
+    ) -> Case {
+        let identity = self.identity(case, symptom);
+        let mut reduced = reduce_until(case, &mut |case| {
+            (!gives_up()).then(|| self.has_fault(case, symptom, &identity))
+        });
+        if reduced.rules.is_empty() {
+            return reduced;
+        }
+        // With fewer rules to match in its way, the program may shrink further.
+        reduced.rules = self.needed_rules(&reduced, symptom, &identity);
+        match reduced.rules.len() < case.rules.len() {
+            true => self.with_rules(&reduced.rules).minimize(&reduced, symptom, gives_up),
+            false => reduced,
+        }
+    }
+
+    fn has_fault(&mut self, case: &Case, symptom: &Symptom, identity: &str) -> bool {
+        shows(&mut self.checker, case, symptom) && self.identity(case, symptom) == identity
+    }
+
+    fn with_rules(&self, rules: &[Rule]) -> Triage {
+        Triage::of(self.subject.with_only(rules))
+    }
+
+    fn needed_rules(&mut self, case: &Case, symptom: &Symptom, identity: &str) -> Vec<Rule> {
+        self.checker.coverage.take();
+        self.checker.check(case);
+        let ledger = &self.checker.coverage.ledgers[0];
+        let fired = case.rules.iter().enumerate().filter(|&(index, _)| ledger.fired(index) > 0);
+        let fired: Vec<_> = fired.map(|(_, rule)| rule.clone()).collect();
+
+        // No rules at all would stand for the built-in ones.
+        let suffice = |rules: &[Rule]| {
+            !rules.is_empty() && self.with_rules(rules).has_fault(case, symptom, identity)
+        };
+        let mut needed = if suffice(&fired) { fired } else { case.rules.clone() };
+        for index in (0..needed.len()).rev() {
+            let fewer = [&needed[..index], &needed[index + 1..]].concat();
+            if suffice(&fewer) {
+                needed = fewer;
+            }
+        }
+        needed
+    }
+}
+
+fn shows(checker: &mut Checker, case: &Case, symptom: &Symptom) -> bool {
+    checker.check(case).is_some_and(|found| found.symptom.is_like(symptom))
+}
