@@ -50,11 +50,17 @@ impl Triage {
 
     /// `None` if the pass goes wrong outside `rewrite_each`.
     fn culprit(&mut self, case: &Case, symptom: &Symptom) -> Option<String> {
-        let (_, applied) = self.rationed(case, symptom, usize::MAX);
         if let Symptom::NoFixpoint = symptom {
             // By the end, only the rewrites that undo one another are left.
+            let (_, applied) = self.rationed(case, symptom, usize::MAX);
             return applied[applied.len() * 3 / 4..].iter().map(|last| self.name(last)).min();
         }
+        // A low limit first, since a pass that is wrong may be long in coming to rest.
+        let mut limits = std::iter::successors(Some(16_usize), |limit| limit.checked_mul(4));
+        let applied = limits.find_map(|limit| {
+            let (shows, applied) = self.rationed(case, symptom, limit);
+            (shows || applied.len() < limit).then_some(applied)
+        })?;
         let (mut enough, mut fewest) = (applied.len(), 0);
         while fewest < enough {
             let middle = fewest.midpoint(enough);

@@ -1,11 +1,12 @@
 //! The built-in passes raise no alarm, and do once a guard is dropped.
 
-use foldproof_fuzz::{Campaign, Limits, Scope, Subject, Summary, Symptom};
+use foldproof_fuzz::{Campaign, Fault, Limits, Scope, Subject, Summary, Symptom};
 use foldproof_ir::syntax;
 use rayon::prelude::*;
 
-/// Guards that only say whether a rewrite pays off, or that leave undefined results alone.
-const HARMLESS: [&str; 3] = ["single-use", "known-bits", "aggressive"];
+/// Guards that only say whether a rewrite pays off or comes to rest, or that leave undefined
+/// results alone.
+const HARMLESS: [&str; 4] = ["single-use", "known-bits", "aggressive", "iabs-available"];
 
 fn assert_sound(subject: &Subject, programs: u64) -> Summary {
     let summary = Campaign { seed: 1, programs, max_failures: 1, ..Campaign::new(subject.clone()) }
@@ -77,21 +78,19 @@ fn a_dropped_guard_changes_a_value_only_if_it_says_so() {
         let (mut checker, is_harmless) = (unguarded.checker(), HARMLESS.contains(&guard.name));
         let mut programs =
             (0..if is_harmless { 1000 } else { 50_000 }).map(|n| generator.numbered(1, n));
-        let failure = programs.find_map(|program| Some((checker.check(&program)?, program)));
+        let changes_something = |fault: &Fault| !matches!(fault.symptom, Symptom::NoFixpoint);
+        let failure = programs.find_map(|program| {
+            Some((checker.check(&program).filter(changes_something)?, program))
+        });
         assert_eq!(failure.is_none(), is_harmless, "{}", guard.name);
 
         if let Some((fault, program)) = failure {
             assert!(
                 guard.changes_values
-                    || matches!(
-                        fault.symptom,
-                        Symptom::Malformed(_) | Symptom::NotPermitted(_) | Symptom::NoFixpoint
-                    ),
+                    || matches!(fault.symptom, Symptom::Malformed(_) | Symptom::NotPermitted(_)),
                 "{}",
                 guard.name
             );
-            let is_restless = matches!(fault.symptom, Symptom::NoFixpoint);
-            assert_eq!(is_restless, guard.name == "iabs-available", "{}", guard.name);
             let text = unguarded.minimize(&program, &fault).to_string();
             let saved = syntax::parse_cases(&text).unwrap().remove(0);
             assert!(Subject::of(&saved).unwrap().checker().check(&saved).is_some(), "{text}");
