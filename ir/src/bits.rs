@@ -1,11 +1,13 @@
 //! Values are bits of a size, held zero-extended in a `u64`.
 
 /// All ones at this size.
+#[inline]
 pub const fn mask(bits: u8) -> u64 {
     u64::MAX >> (64 - bits)
 }
 
 /// The top bit at this size: a float's sign, or the least signed integer.
+#[inline]
 pub const fn sign_bit(bits: u8) -> u64 {
     1 << (bits - 1)
 }

@@ -27,39 +27,48 @@ impl Format {
         [10, 23, 52][self as usize]
     }
 
+    #[inline]
     pub const fn exponent_bits(self) -> u8 {
         self.bits() - self.fraction_bits() - 1
     }
 
+    #[inline]
     pub const fn bias(self) -> u64 {
         bits::mask(self.exponent_bits() - 1)
     }
 
+    #[inline]
     pub const fn sign(self) -> u64 {
         bits::sign_bit(self.bits())
     }
 
+    #[inline]
     pub const fn min_normal(self) -> u64 {
         1 << self.fraction_bits()
     }
 
+    #[inline]
     pub const fn one(self) -> u64 {
         self.bias() << self.fraction_bits()
     }
 
+    #[inline]
     pub const fn infinity(self) -> u64 {
         self.sign() - self.min_normal()
     }
 
     /// The positive quiet NaN with no payload.
+    #[inline]
     pub const fn nan(self) -> u64 {
         self.infinity() | self.min_normal() >> 1
     }
 
+    #[inline]
     pub const fn magnitude(self, value: u64) -> u64 {
         value & (self.sign() - 1)
     }
 
+    #[inline]
     pub const fn is_nan(self, value: u64) -> bool {
         self.magnitude(value) > self.infinity()
     }
