@@ -1,9 +1,9 @@
 //! What is under test: one pass or several in a row, and how they are set up.
 
 use crate::generate::{Generator, Limits, Scope};
-use crate::oracle::{Checker, Coverage, Fault};
+use crate::oracle::{Checker, Coverage, Fault, Symptom};
 use crate::triage::Triage;
-use crate::watchdog::Watched;
+use crate::watchdog::{PATIENCE, Watched};
 use foldproof_ir::case::Case;
 use foldproof_ir::{Rule, syntax};
 use foldproof_opt::{
@@ -172,10 +172,16 @@ impl Subject {
         }
     }
 
-    /// Isolates a failing case and reduces it, keeping its fault.
+    /// Isolates a failing case and reduces it, keeping its fault. If the pass hangs, on this case
+    /// or a smaller one, it stays unreduced.
     pub fn minimize(&self, case: &Case, fault: &Fault) -> Case {
-        let isolated = self.isolate(case, fault);
-        Triage::of(self.blamed(fault)).minimize(&isolated, &fault.symptom, &|| false)
+        let (blamed, symptom) = (self.blamed(fault), fault.symptom.clone());
+        let reduced = (!matches!(symptom, Symptom::Hangs)).then(|| {
+            let case = self.isolate(case, fault);
+            let reduce = move || Triage::of(blamed).minimize(&case, &symptom, &|| false);
+            Watched::spawn(PATIENCE, reduce).wait().ok()
+        });
+        reduced.flatten().unwrap_or_else(|| self.isolate(case, fault))
     }
 
     /// Checks one case, and takes a sweep that outlasts the patience for a fault.

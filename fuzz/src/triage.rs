@@ -4,12 +4,27 @@
 //! guard, if putting it back cures the program; or else the rewrite after which the program first
 //! goes wrong. That takes a few runs of the pass, and no reduction.
 
-use crate::oracle::{Checker, Symptom};
+use crate::oracle::{Checker, Fault, Symptom};
 use crate::reduce::reduce_until;
 use crate::subject::Subject;
 use foldproof_ir::Rule;
 use foldproof_ir::case::Case;
 use foldproof_opt::{Applied, Trail};
+use itertools::Itertools;
+
+/// A fault, and what its pass applied.
+pub(crate) struct Traced {
+    pub fault: Fault,
+    pub applied: Vec<Applied>,
+}
+
+/// Checks a case, letting each pass apply at most `limit` rewrites.
+pub(crate) fn trace(checker: &mut Checker, case: &Case, limit: usize) -> Option<Traced> {
+    checker.coverage.ledgers.iter_mut().for_each(|it| it.trail = Some(Trail::up_to(limit)));
+    let fault = checker.check(case)?;
+    let applied = checker.coverage.ledgers[fault.pass].trail.take()?.applied;
+    Some(Traced { fault, applied })
+}
 
 pub(crate) struct Triage {
     /// One pass.
@@ -31,17 +46,19 @@ impl Triage {
     }
 
     /// Equal for the same fault. The case must be what the pass was given.
-    pub fn identity(&mut self, case: &Case, symptom: &Symptom) -> String {
-        let (pass, kind) = (self.subject.name, symptom.kind());
+    pub fn identity(&mut self, case: &Case, Traced { fault, applied }: &Traced) -> String {
+        let (pass, symptom, kind) = (self.subject.name, &fault.symptom, fault.symptom.kind());
         if let Symptom::Hangs = symptom {
             return format!("{pass}: {kind}");
         }
-        let is_cured = self.guarded.as_mut().is_some_and(|guarded| !shows(guarded, case, symptom));
+        let is_cured = self.guarded.as_mut().is_some_and(|guarded| {
+            guarded.check(case).is_none_or(|left| !left.symptom.is_like(symptom))
+        });
         match (self.subject.dropped.filter(|_| is_cured), symptom) {
             // Passes that share a guard share the code that tests it.
             (Some(guard), _) => format!("guard {guard}: {kind}"),
             (None, Symptom::Panics(panic)) => format!("{pass}: {kind} at {}", panic.location),
-            (None, _) => match self.culprit(case, symptom) {
+            (None, _) => match self.culprit(case, symptom, applied) {
                 Some(rewrite) => format!("{pass}: {kind} by {rewrite}"),
                 None => format!("{pass}: {kind}"),
             },
@@ -49,35 +66,29 @@ impl Triage {
     }
 
     /// `None` if the pass goes wrong outside `rewrite_each`.
-    fn culprit(&mut self, case: &Case, symptom: &Symptom) -> Option<String> {
+    fn culprit(&mut self, case: &Case, symptom: &Symptom, applied: &[Applied]) -> Option<String> {
         if let Symptom::NoFixpoint = symptom {
             // By the end, only the rewrites that undo one another are left.
-            let (_, applied) = self.rationed(case, symptom, usize::MAX);
             return applied[applied.len() * 3 / 4..].iter().map(|last| self.name(last)).min();
         }
-        // A low limit first, since a pass that is wrong may be long in coming to rest.
-        let mut limits = std::iter::successors(Some(16_usize), |limit| limit.checked_mul(4));
-        let applied = limits.find_map(|limit| {
-            let (shows, applied) = self.rationed(case, symptom, limit);
-            (shows || applied.len() < limit).then_some(applied)
-        })?;
-        let (mut enough, mut fewest) = (applied.len(), 0);
-        while fewest < enough {
-            let middle = fewest.midpoint(enough);
-            match self.rationed(case, symptom, middle).0 {
-                true => enough = middle,
-                false => fewest = middle + 1,
+        if applied.is_empty() || self.shows(case, symptom, 0).is_some() {
+            return None;
+        }
+        let (mut too_few, mut enough) = (0, applied.len());
+        while !applied[too_few..enough].iter().map(|suspect| self.name(suspect)).all_equal() {
+            // Early ones first, since a pass that is wrong may be long in coming to rest.
+            let limit = too_few.midpoint(enough).min(2 * too_few + 8);
+            match self.shows(case, symptom, limit) {
+                Some(_) => enough = limit,
+                None => too_few = limit,
             }
         }
-        Some(self.name(&applied[enough.checked_sub(1)?]))
+        Some(self.name(&applied[too_few]))
     }
 
-    /// Whether the symptom shows when the pass may apply only so many rewrites, and which it did.
-    fn rationed(&mut self, case: &Case, symptom: &Symptom, limit: usize) -> (bool, Vec<Applied>) {
-        self.checker.coverage.ledgers[0].trail = Some(Trail::up_to(limit));
-        let shows = shows(&mut self.checker, case, symptom);
-        let trail = self.checker.coverage.ledgers[0].trail.take();
-        (shows, trail.map(|trail| trail.applied).unwrap_or_default())
+    /// A fault with such a symptom, when the pass may apply only so many rewrites.
+    fn shows(&mut self, case: &Case, symptom: &Symptom, limit: usize) -> Option<Traced> {
+        trace(&mut self.checker, case, limit).filter(|found| found.fault.symptom.is_like(symptom))
     }
 
     fn name(&self, applied: &Applied) -> String {
@@ -92,7 +103,7 @@ impl Triage {
         symptom: &Symptom,
         gives_up: &dyn Fn() -> bool,
     ) -> Case {
-        let identity = self.identity(case, symptom);
+        let Some(identity) = self.identify(case, symptom) else { return case.clone() };
         let mut reduced = reduce_until(case, &mut |case| {
             (!gives_up()).then(|| self.has_fault(case, symptom, &identity))
         });
@@ -108,7 +119,11 @@ impl Triage {
     }
 
     fn has_fault(&mut self, case: &Case, symptom: &Symptom, identity: &str) -> bool {
-        shows(&mut self.checker, case, symptom) && self.identity(case, symptom) == identity
+        self.identify(case, symptom).is_some_and(|found| found == identity)
+    }
+
+    fn identify(&mut self, case: &Case, symptom: &Symptom) -> Option<String> {
+        self.shows(case, symptom, usize::MAX).map(|traced| self.identity(case, &traced))
     }
 
     fn with_rules(&self, rules: &[Rule]) -> Triage {
@@ -135,8 +150,4 @@ impl Triage {
         }
         needed
     }
-}
-
-fn shows(checker: &mut Checker, case: &Case, symptom: &Symptom) -> bool {
-    checker.check(case).is_some_and(|found| found.symptom.is_like(symptom))
 }

@@ -5,7 +5,7 @@ use super::Campaign;
 use crate::finding::Finding;
 use crate::generate::Generator;
 use crate::oracle::{Coverage, Fault, Symptom};
-use crate::triage::Triage;
+use crate::triage::{Traced, Triage, trace};
 use crate::watchdog::{Watched, lock};
 use foldproof_ir::case::Case;
 use rustc_hash::FxHashMap;
@@ -85,10 +85,10 @@ impl Board {
         let mut triages = FxHashMap::default();
         while let Some(position) = self.claim(job) {
             let case = self.program(&mut generator, position);
-            if let Some(fault) = checker.check(&case) {
-                let triage = triages.entry(fault.pass);
-                let triage = triage.or_insert_with(|| Triage::of(subject.blamed(&fault)));
-                self.report(position, case, fault, triage);
+            if let Some(traced) = trace(&mut checker, &case, usize::MAX) {
+                let triage = triages.entry(traced.fault.pass);
+                let triage = triage.or_insert_with(|| Triage::of(subject.blamed(&traced.fault)));
+                self.report(position, case, traced, triage);
             }
             let mut desk = lock(&self.desks[job]);
             desk.programs += 1;
@@ -96,10 +96,11 @@ impl Board {
         }
     }
 
-    fn report(&self, position: u64, case: Case, fault: Fault, triage: &mut Triage) {
+    fn report(&self, position: u64, case: Case, traced: Traced, triage: &mut Triage) {
         let Campaign { subject, shard, .. } = &self.campaign;
-        let case = Case { function: fault.given.clone(), ..case };
-        let identity = triage.identity(&case, &fault.symptom);
+        let case = Case { function: traced.fault.given.clone(), ..case };
+        let identity = triage.identity(&case, &traced);
+        let fault = traced.fault;
         let hangs = matches!(fault.symptom, Symptom::Hangs);
 
         let mut inbox = lock(&self.inbox);
@@ -126,12 +127,8 @@ impl Board {
         if let Some(position) = desk.position.take() {
             desk.programs += 1;
             let mut triage = Triage::of(self.campaign.subject.blamed(&fault));
-            self.report(
-                position,
-                self.program(&mut self.generator(), position),
-                fault,
-                &mut triage,
-            );
+            let case = self.program(&mut self.generator(), position);
+            self.report(position, case, Traced { fault, applied: Vec::new() }, &mut triage);
         }
     }
 }

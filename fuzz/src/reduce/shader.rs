@@ -1,28 +1,62 @@
 //! The steps that shrink calls, stores and variables.
 
 use super::Reducer;
+use super::runs::{Defined, Runs};
 use foldproof_ir::Function;
-use foldproof_ir::program::Value;
+use foldproof_ir::case::Case;
 use foldproof_ir::shader::{
-    Effect, Member, Place, Precision, Role, Selector, Shape, Storage, Var, Variable,
+    Body, Effect, Member, Place, Precision, Role, Selector, Shape, Storage, Var, Variable,
 };
 use foldproof_opt::inline::inline_calls;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 /// A variable, and the body that declares it.
 type Declared = (usize, Var);
 
-/// A built-in is left whole, so that its name still says what it does.
-pub fn is_users(function: &Function) -> bool {
-    matches!(function.role, Role::Entry | Role::Subroutine)
+/// Ends the name of a built-in whose body is no longer the library's.
+const REDUCED: &str = ".reduced";
+
+/// A built-in is left whole until it is renamed, so that its name never misleads.
+fn is_editable(function: &Function) -> bool {
+    matches!(function.role, Role::Entry | Role::Subroutine) || function.name.ends_with(REDUCED)
+}
+
+pub fn editable(shader: &Function) -> impl Iterator<Item = Body<'_>> {
+    shader.bodies().filter(|body| is_editable(body.function))
 }
 
 fn variables(shader: &Function) -> Vec<Declared> {
-    shader
-        .bodies()
-        .filter(|body| is_users(body.function))
-        .flat_map(|body| body.declared().map(move |id| (body.index, id)))
-        .collect()
+    editable(shader).flat_map(|body| body.declared().map(move |id| (body.index, id))).collect()
+}
+
+pub fn for_variables(shader: &mut Function, mut change: impl FnMut(&mut Variable)) {
+    variables(shader).into_iter().for_each(|declared| change(variable_mut(shader, declared)));
+}
+
+/// The stores and calls.
+fn statements(case: &Case) -> Vec<Defined> {
+    let of_bodies = editable(&case.function).flat_map(|body| {
+        let writes = body.function.instructions().filter(|instruction| instruction.writes());
+        writes.map(move |instruction| (body.index, instruction.result))
+    });
+    of_bodies.collect()
+}
+
+fn rename(shader: &mut Function, old: &str, new: &str) {
+    for body in 0..=shader.callees.len() {
+        let function = shader.body_mut(body);
+        if body > 0 && function.name == old {
+            function.name = new.into();
+        }
+        for instruction in function.instructions_mut() {
+            if let Some(Effect::Call { callee, .. }) = instruction.effect.as_deref_mut()
+                && **callee == *old
+            {
+                *callee = new.into();
+            }
+        }
+    }
 }
 
 fn variable_mut(shader: &mut Function, (body, id): Declared) -> &mut Variable {
@@ -82,46 +116,48 @@ fn with_one_element(shape: &Shape) -> Shape {
 }
 
 impl Reducer<'_> {
-    /// Deletes each store and call, or else inlines the call.
-    pub(super) fn statements(&mut self) -> bool {
-        let shader = &self.best.function;
-        let writes = shader.bodies().filter(|body| is_users(body.function)).flat_map(|body| {
-            let writes = body.function.instructions().filter(|instruction| instruction.writes());
-            writes.map(move |instruction| {
-                (body.function.name.clone(), body.index, instruction.result)
+    pub(super) fn delete_statements(&mut self) -> bool {
+        self.in_chunks(statements, |reducer, chunk| {
+            let doomed: FxHashSet<_> = chunk.iter().collect();
+            reducer.restructure(|case| {
+                for body in 0..=case.function.callees.len() {
+                    for block in &mut case.function.body_mut(body).blocks {
+                        block.instructions.retain(|it| !doomed.contains(&(body, it.result)));
+                    }
+                }
             })
+        })
+    }
+
+    pub(super) fn inline_calls(&mut self) -> bool {
+        self.on_each(statements, |reducer, (body, value)| {
+            reducer.restructure(|case| {
+                let callees = case.function.callees.clone();
+                let pick = |call, name: &str| {
+                    callees.iter().find(|callee| call == value && callee.name == name)
+                };
+                inline_calls(case.function.body_mut(body), pick);
+            })
+        })
+    }
+
+    /// Shrinks the built-ins that are left, under new names.
+    pub(super) fn built_ins(&mut self) -> bool {
+        let whole = self.best.function.callees.iter().filter(|callee| !is_editable(callee));
+        let names = whole.map(|callee| callee.name.clone()).collect_vec();
+        let shrunk = names.iter().filter(|name| {
+            let before = self.best.clone();
+            if !self.attempt(|case| rename(&mut case.function, name, &format!("{name}{REDUCED}"))) {
+                return false;
+            }
+            self.structure();
+            let is_smaller = self.best.function.total_size() < before.function.total_size();
+            if !is_smaller {
+                (self.runs, self.best) = (Runs::of(&before), before);
+            }
+            is_smaller
         });
-        let mut progress = false;
-        for (name, index, value) in writes.collect_vec().into_iter().rev() {
-            // A step may have removed this callee, or one before it.
-            let body = if index == 0 {
-                Some(0)
-            } else {
-                self.best.function.callee(&name).map(|body| body.index)
-            };
-            progress |=
-                body.is_some_and(|body| self.delete(body, value) || self.inline(body, value));
-        }
-        progress
-    }
-
-    fn delete(&mut self, body: usize, value: Value) -> bool {
-        self.restructure(|case| {
-            let blocks = case.function.body_mut(body).blocks.iter_mut();
-            blocks.for_each(|block| {
-                block.instructions.retain(|instruction| instruction.result != value)
-            });
-        })
-    }
-
-    fn inline(&mut self, body: usize, value: Value) -> bool {
-        let callees = self.best.function.callees.clone();
-        self.restructure(|case| {
-            let pick = |call, name: &str| {
-                callees.iter().find(|callee| call == value && callee.name == name)
-            };
-            inline_calls(case.function.body_mut(body), pick);
-        })
+        shrunk.count() > 0
     }
 
     pub(super) fn variables(&mut self) -> bool {
@@ -190,17 +226,20 @@ impl Reducer<'_> {
             })
     }
 
-    pub(super) fn declarations(&mut self) {
+    pub(super) fn declarations(&mut self) -> bool {
+        let mut progress = false;
         for declared in variables(&self.best.function) {
-            self.attempt(|case| variable_mut(&mut case.function, declared).initial.clear());
-            self.attempt(|case| {
+            progress |=
+                self.attempt(|case| variable_mut(&mut case.function, declared).initial.clear());
+            progress |= self.attempt(|case| {
                 variable_mut(&mut case.function, declared).precision = Precision::Highp
             });
         }
         for parameter in self.best.function.parameters.clone() {
-            self.attempt(|case| {
+            progress |= self.attempt(|case| {
                 case.function.values[parameter.index()].precision = Precision::Highp
             });
         }
+        progress
     }
 }
