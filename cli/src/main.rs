@@ -34,6 +34,7 @@ fn main() -> ExitCode {
         Command::Fuzz(args) => commands::fuzz::run(&args, out),
         Command::Replay(args) => commands::cases::replay(&args, out),
         Command::Reduce(args) => commands::reduce::run(&args, out),
+        Command::Reap => commands::reduce::reaper::run(),
         Command::Gen(args) => commands::programs::generate(&args, out),
         Command::Opt(args) => commands::programs::optimize(&args, out),
         Command::Run(args) => commands::programs::run(&args, out),

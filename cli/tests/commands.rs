@@ -161,7 +161,8 @@ fn a_finding_is_saved_and_replays_without_its_rule_file() {
         replayed.out
     );
     assert_eq!(workdir.run(&["replay", "found", "--rules", "right.rules"]).status, 0);
-    assert_eq!(workdir.run(&["reduce", case]).out, saved);
+    let reduced = workdir.run(&["reduce", case]).out;
+    assert!(reduced.starts_with("; as a rule: ") && reduced.ends_with(&saved), "{reduced}");
 }
 
 #[test]

@@ -22,12 +22,20 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// `subject` is the one that gave the fault.
+    /// The one pass of a campaign's subject that the case is for, set up as the case says.
+    fn pass_of(&self, subject: &Subject) -> Subject {
+        subject.only(self.case.pass.as_deref()).with_only(&self.case.rules)
+    }
+
+    pub(crate) fn with_rule_form(self, subject: &Subject) -> Finding {
+        Finding { rule_form: RuleForm::of(&self.pass_of(subject), &self.fault), ..self }
+    }
+
     pub(crate) fn reduced(self, subject: &Subject, gives_up: &dyn Fn() -> bool) -> Finding {
         if let Symptom::Hangs = self.fault.symptom {
             return self;
         }
-        let blamed = subject.blamed(&self.fault);
+        let blamed = self.pass_of(subject);
         let case = Triage::of(blamed.clone()).minimize(&self.case, &self.fault.symptom, gives_up);
 
         let alone = blamed.with_only(&case.rules);

@@ -153,7 +153,17 @@ impl Subject {
 
     /// The one pass that a fault is in.
     pub fn blamed(&self, fault: &Fault) -> Subject {
-        let maker = self.makers[fault.pass];
+        self.alone(self.makers[fault.pass])
+    }
+
+    /// The pass of this name, or else the first.
+    pub(crate) fn only(&self, name: Option<&str>) -> Subject {
+        self.alone(
+            *self.makers.iter().find(|maker| name == Some(maker.0)).unwrap_or(&self.makers[0]),
+        )
+    }
+
+    fn alone(&self, maker: Maker) -> Subject {
         let own_rules = self.own_rules.clone().filter(|_| maker.0 == ALGEBRAIC);
         let alone = Subject { own_rules, ..Subject::chain(maker.0, &[maker]) };
         alone.clone().without_guard(self.dropped).unwrap_or(alone)

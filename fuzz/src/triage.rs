@@ -103,8 +103,13 @@ impl Triage {
         symptom: &Symptom,
         gives_up: &dyn Fn() -> bool,
     ) -> Case {
-        let Some(identity) = self.identify(case, symptom) else { return case.clone() };
-        let mut reduced = reduce_until(case, &mut |case| {
+        let Some(traced) = self.shows(case, symptom, usize::MAX) else { return case.clone() };
+        let identity = self.identity(case, &traced);
+        // The reducer would search for such an input, on the program at its largest.
+        let inputs = case.inputs.get(traced.fault.input).cloned().into_iter().collect();
+        let alone = Case { inputs, ..case.clone() };
+        let start = if self.has_fault(&alone, symptom, &identity) { &alone } else { case };
+        let mut reduced = reduce_until(start, &mut |case| {
             (!gives_up()).then(|| self.has_fault(case, symptom, &identity))
         });
         if reduced.rules.is_empty() {
@@ -119,11 +124,8 @@ impl Triage {
     }
 
     fn has_fault(&mut self, case: &Case, symptom: &Symptom, identity: &str) -> bool {
-        self.identify(case, symptom).is_some_and(|found| found == identity)
-    }
-
-    fn identify(&mut self, case: &Case, symptom: &Symptom) -> Option<String> {
-        self.shows(case, symptom, usize::MAX).map(|traced| self.identity(case, &traced))
+        let traced = self.shows(case, symptom, usize::MAX);
+        traced.is_some_and(|traced| self.identity(case, &traced) == identity)
     }
 
     fn with_rules(&self, rules: &[Rule]) -> Triage {

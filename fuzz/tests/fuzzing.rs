@@ -1,11 +1,10 @@
-//! The oracles, the reducer and campaigns.
+//! The oracles, on wrong rules and broken passes.
 
 mod common;
 
 use common::{case, with_rules};
-use foldproof_fuzz::{Campaign, Checker, Limits, Scope, Subject, Summary, Symptom, reduce};
+use foldproof_fuzz::{Campaign, Checker, Subject, Summary, Symptom};
 use foldproof_ir::Function;
-use foldproof_ir::case::Case;
 use foldproof_ir::program::{Exit, Operand};
 use foldproof_opt::{Ledger, Pass};
 
@@ -142,25 +141,6 @@ fn a_pass_that_breaks_the_program_is_caught() {
         symptom(|f| f.blocks[2].exit = Exit::Return(vec![Operand::Value(f.parameters[0])])),
         Some(Symptom::Differs(0))
     ));
-}
-
-#[test]
-fn the_reducer_takes_any_predicate_and_offers_only_well_formed_cases() {
-    let limits = Limits { instructions: 100, ..Limits::default() };
-    let mut generator = Subject::pipeline().generator(Scope::default(), limits);
-    let has_product = |case: &Case| {
-        case.function.instructions().any(|instruction| instruction.opcode.name == "fmul")
-    };
-    let cases: Vec<_> =
-        (0..20).map(|number| generator.numbered(0, number)).filter(has_product).collect();
-    assert!(cases.len() > 10);
-    for case in cases {
-        let reduced = reduce(&case, &mut |candidate| {
-            assert!(candidate.function.problems().is_empty(), "{candidate}");
-            has_product(candidate)
-        });
-        assert_eq!((reduced.function.size(), reduced.function.blocks.len()), (1, 1), "{reduced}");
-    }
 }
 
 #[test]

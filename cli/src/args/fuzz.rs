@@ -3,6 +3,7 @@
 use super::{Jobs, Output, Scope, seconds};
 use clap::Args;
 use foldproof_fuzz::Shard;
+use std::ffi::OsString;
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -56,6 +57,16 @@ pub struct Replay {
 pub struct Reduce {
     /// A case, or a cargo-fuzz artifact
     pub path: PathBuf,
+    /// In place of a pass, a command that is given a candidate's path, and exits with 0 if that is
+    /// interesting
+    #[arg(long, value_name = "CMD")]
+    pub test: Option<PathBuf>,
+    /// For one run of --test; a candidate that takes longer is not interesting
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "10", requires = "test")]
+    pub timeout: Duration,
+    /// Arguments for --test, which come before the path
+    #[arg(last = true, value_name = "ARGS", requires = "test")]
+    pub arguments: Vec<OsString>,
     #[command(flatten)]
     pub retarget: Retarget,
 }

@@ -45,6 +45,9 @@ pub enum Command {
     Replay(Replay),
     /// Print the smallest form of a failing case
     Reduce(Reduce),
+    /// Clean up after a `reduce --test` that is killed
+    #[command(hide = true)]
+    Reap,
     /// Print random programs
     Gen(Gen),
     /// Apply a pass to programs

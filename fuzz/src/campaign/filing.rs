@@ -47,6 +47,7 @@ impl Stage {
 pub struct Filing<'c> {
     campaign: &'c Campaign,
     reducing: Stage,
+    stating: Stage,
     done: Vec<Finding>,
     /// Set by an interruption.
     deadline: Arc<OnceLock<Instant>>,
@@ -54,8 +55,8 @@ pub struct Filing<'c> {
 
 impl<'c> Filing<'c> {
     pub fn new(campaign: &'c Campaign) -> Self {
-        let (reducing, done, deadline) = Default::default();
-        Filing { campaign, reducing, done, deadline }
+        let (reducing, stating, done, deadline) = Default::default();
+        Filing { campaign, reducing, stating, done, deadline }
     }
 
     pub fn add(&mut self, finding: Finding) {
@@ -72,7 +73,16 @@ impl<'c> Filing<'c> {
             move |finding: Finding| finding.reduced(&subject, &|| is_past(&deadline))
         });
         reduced.iter().for_each(|finding| observer.file(finding));
-        self.done.extend(reduced);
+        self.stating.waiting.extend(reduced);
+
+        // The prover cannot be interrupted, so it gets nothing new once time is short.
+        if !self.campaign.states_rules || self.deadline.get().is_some() {
+            self.done.extend(self.stating.waiting.drain(..));
+        }
+        self.done.extend(self.stating.poll(self.campaign, || {
+            let subject = self.campaign.subject.clone();
+            move |finding: Finding| finding.with_rule_form(&subject)
+        }));
     }
 
     pub fn is_reducing(&self) -> bool {
@@ -80,7 +90,7 @@ impl<'c> Filing<'c> {
     }
 
     pub fn is_done(&self) -> bool {
-        self.reducing.is_idle()
+        self.reducing.is_idle() && self.stating.is_idle()
     }
 
     pub fn into_findings(mut self) -> Vec<Finding> {
