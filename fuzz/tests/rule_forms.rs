@@ -34,6 +34,17 @@ fn only_a_constant_that_the_pass_ignores_becomes_a_variable() {
 }
 
 #[test]
+fn a_wrong_inexact_rewrite_keeps_its_mark() {
+    let all = "{nsz,nnan,ninf,contract,reassoc}";
+    let text = format!(
+        "function f(%a:32, %b:32) {{ %c:32 = fadd{all} %a, %b  %d:32 = fsub{all} %a, %c  return %d }}
+         input 1.0, 2.0"
+    );
+    let form = form(&with_rules("(~fsub a (fadd a b)) => b"), &text).unwrap();
+    assert!(form.starts_with("; as a rule:  (~fsub"), "{form}");
+}
+
+#[test]
 fn a_fault_that_needs_a_branch_has_no_rule() {
     let text = "function f(%a:32) { a: jump b  b: %b:32 = imul %a, 2  return %b } input 1";
     assert_eq!(form(&with_rules("(imul a 2) => a"), text), None);
@@ -45,6 +56,7 @@ fn the_findings_of_dropped_guards_read_back_as_refuted_rules() {
         ("modifiers", "no-clamp", "(fsat "),
         ("modifiers", "toggle-neg", "(fneg "),
         ("conversions", "cvt-rounding", "(f2f16_rt"),
+        ("algebraic", "inexact-licences", "(f"),
         ("algebraic", "no-flush", "flush-denormals"),
     ] {
         let subject = Subject::pipeline().without_guard(Some(guard)).unwrap();

@@ -88,7 +88,10 @@ impl<'r> Rewrite<'r> {
         if !is_plain || subject.passes()[0].witness().is_some() {
             return None;
         }
-        let is_inexact = !sweep(&subject, source)?.1.inexact.is_empty();
+        // Without the licences for it, an inexact rewrite is wrong as an exact one.
+        let is_licensed =
+            source.instructions().all(|it| !it.opcode.is_float() || it.licences.is_all());
+        let is_inexact = is_licensed && !sweep(&subject, source)?.1.inexact.is_empty();
         Some(Rewrite { subject, source, target, result, is_inexact })
     }
 
