@@ -28,6 +28,7 @@ fn main() {
     let campaign =
         Campaign { programs: 200, ..Campaign::new(Subject::own::<TimesOne>("times-one")) };
     for finding in campaign.run(&|| {}).findings {
-        println!("; {}\n{}", finding.fault.symptom, finding.case);
+        let rule = finding.rule_form.map(|form| form.to_string()).unwrap_or_default();
+        println!("; {}\n{rule}{}", finding.fault.symptom, finding.case);
     }
 }

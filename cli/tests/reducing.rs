@@ -1,4 +1,4 @@
-//! `reduce --test`, and what signals do to it and to a campaign.
+//! `reduce --test`, what signals do to it and to a campaign, and what `replay` shows.
 
 mod common;
 
@@ -122,6 +122,20 @@ fn an_interrupted_campaign_keeps_its_findings_and_never_passes() {
             (Some(status), &name.into())
         );
         assert_eq!(workdir.run(&["replay", name]).status, 1);
+    }
+}
+
+#[test]
+fn faults_other_than_wrong_results_are_saved_and_replay() {
+    for (pass, guard, symptom) in [
+        ("algebraic", "iabs-available", "never stops changing"),
+        ("conversions", "all-uses-convert", "malformed"),
+    ] {
+        let workdir = Workdir::with(&[]);
+        let fuzz = ["fuzz", "--pass", pass, "--drop-guard", guard, "--programs", "300"];
+        assert_eq!(workdir.run(&fuzz).status, 1, "{guard}");
+        let replayed = workdir.run(&["replay", "findings"]);
+        assert!(replayed.status == 1 && replayed.out.contains(symptom), "{}", replayed.out);
     }
 }
 
