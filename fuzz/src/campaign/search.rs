@@ -104,6 +104,10 @@ impl Board {
         let hangs = matches!(fault.symptom, Symptom::Hangs);
 
         let mut inbox = lock(&self.inbox);
+        // After an interruption, a later program with this fault may have been filed already.
+        if self.is_closed.load(SeqCst) {
+            return;
+        }
         let is_first = inbox.first.get(&identity).is_none_or(|&first| position < first);
         let finding = is_first.then(|| {
             let displaced = inbox.first.insert(identity.clone(), position);
