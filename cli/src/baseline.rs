@@ -1,28 +1,18 @@
 //! An earlier JSON result, whose failures do not fail this run.
 
-use crate::files;
-use crate::results::JSON_FORMAT;
-use anyhow::{Context, Result, ensure};
+use crate::results::read;
+use anyhow::{Context, Result};
 use itertools::Itertools;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 /// The items of one of the result's lists.
 fn read<T: DeserializeOwned>(path: &Path, command: &str, list: &str) -> Result<Vec<T>> {
-    let text = files::read_text(path)?;
     let not_a_result =
         || format!("{} is not the output of `{command} --format json`", path.display());
-    let mut result: Value =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(not_a_result)?;
-    let format = result["format"].as_u64().with_context(not_a_result)?;
-    ensure!(
-        format <= JSON_FORMAT.into(),
-        "{} has format {format}; this foldproof reads up to {JSON_FORMAT}",
-        path.display()
-    );
+    let mut result = read::json(path, not_a_result)?;
     serde_json::from_value(result.get_mut(list).with_context(not_a_result)?.take())
         .with_context(not_a_result)
 }
@@ -70,7 +60,7 @@ impl Rules {
 }
 
 /// A campaign's finding, by its pass and the rewrites that it takes.
-#[derive(Deserialize, PartialEq, Eq, Hash)]
+#[derive(Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Finding {
     pub pass: Option<String>,
     pub rewrites: Vec<String>,

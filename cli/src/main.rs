@@ -4,6 +4,7 @@ mod args;
 mod baseline;
 mod commands;
 mod files;
+mod input_map;
 mod interrupt;
 mod render;
 mod results;
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
         Command::Replay(args) => commands::cases::replay(&args, out),
         Command::Reduce(args) => commands::reduce::run(&args, out),
         Command::Reap => commands::reduce::reaper::run(),
+        Command::Report(args) => commands::report::run(&args, out),
         Command::Gen(args) => commands::programs::generate(&args, out),
         Command::Opt(args) => commands::programs::optimize(&args, out),
         Command::Run(args) => commands::programs::run(&args, out),

@@ -108,6 +108,10 @@ impl Subject {
         Subject::named(pass)?.with_rules(own_rules)?.without_guard(case.dropped_guard.as_deref())
     }
 
+    pub fn own_rules(&self) -> Option<&[Rule]> {
+        self.own_rules.as_deref()
+    }
+
     pub fn passes(&self) -> Vec<Box<dyn Pass>> {
         (0..self.makers.len()).map(|position| self.pass(position)).collect()
     }

@@ -3,11 +3,13 @@
 mod fuzz;
 mod programs;
 mod prove;
+mod report;
 mod scope;
 
 pub use fuzz::{Fuzz, Reduce, Replay, Retarget, Subject};
 pub use programs::{Gen, Opt, Run};
 pub use prove::{Engine, Prove};
+pub use report::Report;
 pub use scope::Scope;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -19,6 +21,7 @@ const AFTER_HELP: &str = "\
 Examples:
   foldproof prove -e '(fmin a (fabs a)) => a'
   foldproof prove ~/src/mesa
+  foldproof prove ~/src/mesa --format html > mesa.html
   foldproof fuzz --pass algebraic --rules mine.rules
   foldproof fuzz --pass modifiers --drop-guard no-clamp
 
@@ -48,6 +51,8 @@ pub enum Command {
     /// Clean up after a `reduce --test` that is killed
     #[command(hide = true)]
     Reap,
+    /// Merge saved JSON results, such as shards, and show them in any format
+    Report(Report),
     /// Print random programs
     Gen(Gen),
     /// Apply a pass to programs
@@ -57,7 +62,7 @@ pub enum Command {
     /// Check a table of opcode results against the interpreter
     Eval(Eval),
     /// List the passes, with their rewrites and guards
-    Passes(Output),
+    Passes(PlainOutput),
 }
 
 #[derive(Args)]
@@ -74,7 +79,7 @@ pub struct Eval {
     /// standard input
     pub file: PathBuf,
     #[command(flatten)]
-    pub output: Output,
+    pub output: PlainOutput,
 }
 
 #[derive(Args)]
@@ -112,6 +117,21 @@ pub enum Format {
     Markdown,
     /// One self-contained page
     Html,
+}
+
+/// For the commands whose output `report` does not read.
+#[derive(Args)]
+pub struct PlainOutput {
+    /// With json, one object goes to standard output
+    #[arg(long, value_enum, default_value_t)]
+    pub format: PlainFormat,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum PlainFormat {
+    #[default]
+    Text,
+    Json,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

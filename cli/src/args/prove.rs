@@ -35,8 +35,8 @@ pub struct Prove {
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
     /// Prove only part I, from 1, of N; `report` merges the parts' JSON
-    #[arg(long, value_name = "I/N")]
-    pub shard: Option<Shard>,
+    #[arg(long, value_name = "I/N", default_value_t = Shard::WHOLE)]
+    pub shard: Shard,
     /// Do not work out why each refuted rule fails, or what would make it hold
     #[arg(long)]
     pub no_hints: bool,

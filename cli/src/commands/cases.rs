@@ -1,15 +1,15 @@
 //! `replay`, and the loading of cases.
 
-use super::Report;
-use crate::render::{self, BAD, GOOD, counted, styled};
+use crate::render::shell;
+use crate::results::{Fault, Replay, Replayed, Run};
 use crate::{Status, args, files, rules};
 use anyhow::{Context, Result, anyhow, ensure};
-use foldproof_fuzz::{Fault, PATIENCE, Subject, target};
+use foldproof_fuzz::{PATIENCE, Subject, target};
 use foldproof_ir::case::Case;
 use itertools::Itertools;
-use serde_json::{Value, json};
 use std::io::Write;
 use std::path::Path;
+use std::time::Instant;
 
 /// How libFuzzer's names for its artifacts begin.
 const ARTIFACT_PREFIXES: [&str; 6] =
@@ -76,62 +76,23 @@ pub fn subject(file: &str, case: &Case) -> Result<Subject> {
 pub fn replay(args: &args::Replay, out: &mut dyn Write) -> Result<Status> {
     let cases: Vec<_> =
         args.paths.iter().map(|path| load(path, &args.retarget)).flatten_ok().try_collect()?;
-    Replayed::of(&cases)?.print(&args.output, out)
+    let args::Retarget { pass, rules } = &args.retarget;
+    let pass = pass.iter().map(|pass| format!("--pass={pass}"));
+    let options = pass.chain(rules.iter().map(|path| format!("--rules={}", path.display())));
+    let command = |file: &str| {
+        shell::command(["replay".into(), shell::path(file)].into_iter().chain(options.clone()))
+    };
+    super::print(Run::Replay(replay_all(&cases, command)?), &args.output, out)
 }
 
-/// For each case, its file, its function's name and its fault.
-pub struct Replayed(Vec<(String, String, Option<Fault>)>);
-
-impl Replayed {
-    pub fn of(cases: &[(String, Case)]) -> Result<Replayed> {
-        let replay = |(file, case): &(String, Case)| {
-            Ok((
-                file.clone(),
-                case.function.name.clone(),
-                subject(file, case)?.replay(case, PATIENCE),
-            ))
-        };
-        cases.iter().map(replay).collect::<Result<_>>().map(Replayed)
-    }
-
-    fn faults(&self) -> impl Iterator<Item = (&String, &Fault)> {
-        self.0.iter().filter_map(|(file, _, fault)| Some((file, fault.as_ref()?)))
-    }
-}
-
-impl Report for Replayed {
-    fn status(&self) -> Status {
-        if self.faults().next().is_none() { Status::Holds } else { Status::Refuted }
-    }
-
-    fn text(&self) -> String {
-        let describe = |(file, fault): (_, &Fault)| {
-            format!(
-                "{}  {file}: {}\n{}\n",
-                styled(BAD, "fault"),
-                fault.symptom,
-                render::faults::fault(fault)
-            )
-        };
-        let verdict = match self.faults().count() {
-            0 => styled(GOOD, "no faults"),
-            count => styled(BAD, counted(count, "fault")),
-        };
-        format!(
-            "{}{} replayed: {verdict}\n",
-            self.faults().map(describe).join(""),
-            counted(self.0.len(), "case")
-        )
-    }
-
-    fn json(&self) -> Value {
-        let cases = self.0.iter().map(|(file, name, fault)| {
-            json!({
-                "case": file,
-                "name": name,
-                "symptom": fault.as_ref().map(|fault| fault.symptom.to_string()),
-            })
-        });
-        json!({ "faults": self.faults().count(), "cases": cases.collect_vec() })
-    }
+/// `command` gives what replays the cases of a file.
+pub fn replay_all(cases: &[(String, Case)], command: impl Fn(&str) -> String) -> Result<Replay> {
+    let started = Instant::now();
+    let replay = |(file, case): &(String, Case)| {
+        let fault = subject(file, case)?.replay(case, PATIENCE);
+        let fault = fault.map(|fault| Fault::new(&fault, command(file)));
+        Ok(Replayed { case: file.clone(), name: case.function.name.clone(), fault })
+    };
+    let replayed = cases.iter().map(replay).collect::<Result<_>>()?;
+    Ok(Replay::new(replayed, started.elapsed().as_secs_f64()))
 }

@@ -8,8 +8,9 @@ pub mod passes;
 pub mod programs;
 pub mod prove;
 pub mod reduce;
+pub mod report;
 
-use crate::args::{Format, Output};
+use crate::args::{Output, PlainFormat, PlainOutput};
 use crate::results::{JSON_FORMAT, Results};
 use crate::{Status, render};
 use anyhow::Result;
@@ -31,18 +32,18 @@ fn write(text: &str, out: &mut dyn Write) -> std::io::Result<()> {
     }
 }
 
-/// What a judging command found.
+/// What a command found, where only text and JSON make sense.
 trait Report {
     fn status(&self) -> Status;
     fn text(&self) -> String;
     /// An object.
     fn json(&self) -> Value;
 
-    fn print(&self, output: &Output, out: &mut dyn Write) -> Result<Status> {
+    fn print(&self, output: &PlainOutput, out: &mut dyn Write) -> Result<Status> {
         let text = match (output.format, json!({ "format": JSON_FORMAT })) {
-            (Format::Json, Value::Object(mut object)) => {
+            (PlainFormat::Json, Value::Object(mut object)) => {
                 object.extend(self.json().as_object().cloned().unwrap_or_default());
-                format!("{:#}\n", Value::Object(object))
+                render::escape::json(&object)
             }
             _ => self.text(),
         };

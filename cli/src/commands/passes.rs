@@ -12,7 +12,7 @@ use std::io::Write;
 
 struct Listing(Vec<(&'static str, Box<dyn Pass>)>);
 
-pub fn run(output: &args::Output, out: &mut dyn Write) -> Result<Status> {
+pub fn run(output: &args::PlainOutput, out: &mut dyn Write) -> Result<Status> {
     let passes = Subject::built_in().map(|subject| (subject.name, subject.passes().remove(0)));
     Listing(passes.collect()).print(output, out)
 }

@@ -23,11 +23,12 @@ pub fn render(document: &Document) -> String {
 }
 
 fn suite(section: &Section) -> TestSuite {
-    let (mut suite, mut copies) = (TestSuite::new(&section.title), HashMap::new());
+    let title = section.heading();
+    let (mut suite, mut copies) = (TestSuite::new(&title), HashMap::new());
     suite.time = Duration::try_from_secs_f64(section.seconds).ok();
     for item in &section.items {
         let name = if item.name.is_empty() { &item.statement } else { &item.name };
-        let class = if item.file.is_empty() { &section.title } else { &item.file };
+        let class = if item.file.is_empty() { &title } else { &item.file };
         // Servers keep only one test of each name.
         let copy = *copies.entry((class, name)).and_modify(|copy| *copy += 1).or_insert(1);
         let name = if copy == 1 { name.clone() } else { format!("{name} ({copy})") };
@@ -36,9 +37,15 @@ fn suite(section: &Section) -> TestSuite {
         test.set_classname(class);
         suite.add_test_case(test);
     }
-    // A campaign without findings has passed, and should be seen to.
-    if section.items.is_empty() {
-        suite.add_test_case(TestCase::new(&section.title, TestCaseStatus::success()));
+    // A campaign may pass, or be left undecided, without any finding to say so.
+    let is_explained = section.items.iter().any(|item| item.status == section.status);
+    if section.items.is_empty() || (section.status == Status::Undecided && !is_explained) {
+        let mut status = TestCaseStatus::success();
+        if section.status != Status::Holds {
+            status = TestCaseStatus::non_success(NonSuccessKind::Error);
+            status.set_message("undecided").set_description(text::plain(&text::summary(section)));
+        }
+        suite.add_test_case(TestCase::new(&title, status));
     }
     suite
 }

@@ -7,6 +7,7 @@ use super::document::{Document, Item, Section};
 use super::escape::visible_lines;
 use super::text;
 use crate::Status;
+use crate::results::Listings;
 use itertools::Itertools;
 
 pub fn render(document: &Document) -> String {
@@ -23,7 +24,7 @@ fn section(section: &Section) -> Vec<String> {
         format!("{}- {}", &line[..line.len() - text.len()], prose(text))
     });
     let summary = [
-        format!("## {}", prose(&section.title)),
+        format!("## {}", prose(&section.heading())),
         [prose(&section.extent), tally].iter().filter(|part| !part.is_empty()).join(": "),
         { lines }.join("\n"),
     ];
@@ -52,11 +53,16 @@ fn failure(item: &Item) -> Vec<String> {
         let lines = table.lines().map(|line| line.strip_prefix("  ").unwrap_or(line));
         blocks.push(fenced("text", &{ lines }.join("\n")));
     }
-    if let Some(listings) = item.listings {
-        blocks.extend(["Before:".into(), fenced("text", &listings.before)]);
-        blocks.extend(["After:".into(), fenced("text", &listings.after)]);
+    for (label, listing) in item.listings.into_iter().flat_map(Listings::labelled) {
+        blocks.extend([format!("The program {label}:"), fenced("text", listing)]);
     }
     blocks.extend(item.notes.iter().chain([&item.alike]).map(|line| prose(line)));
+    if !item.case.is_empty() {
+        blocks.extend([
+            format!("The case, saved as {}:", code(&item.file)),
+            fenced("text", item.case),
+        ]);
+    }
     blocks.push(fenced("sh", &item.command));
     blocks
 }

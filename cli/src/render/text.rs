@@ -32,12 +32,16 @@ fn section(section: &Section) -> String {
     });
     let paragraphs = paragraphs.chain([holding.into_iter().map(item).collect()]);
     let listing = paragraphs.filter(|text| !text.is_empty()).map(|text| text + "\n");
+    listing.chain([summary(section)]).collect()
+}
 
+pub fn summary(section: &Section) -> String {
     let tally = section.tally.iter().map(|(status, text)| styled(style(*status), text)).join(", ");
-    let total = [&section.extent, &tally].into_iter().filter(|part| !part.is_empty()).join(": ");
+    let total = [&section.subject, &section.extent, &tally].into_iter();
+    let total = total.filter(|part| !part.is_empty()).join(": ");
     let details = section.details.iter().map(|line| format!("  {line}"));
     let summary = section.breakdown.iter().cloned().chain([total]).chain(details);
-    listing.chain(summary.map(|line| line + "\n")).collect()
+    summary.map(|line| line + "\n").collect()
 }
 
 /// A line that says what the item is, and what there is to show below it.
@@ -72,11 +76,11 @@ pub fn values(found: &Counterexample) -> String {
     format!("  with {}:\n{table}", super::controls(found.mode().controls))
 }
 
-fn listings(Listings { before, after }: &Listings) -> String {
+fn listings(listings: &Listings) -> String {
     let listing = |(label, text): (_, &String)| {
         format!("  {label}\n    {}\n", text.lines().map(visible).format("\n    "))
     };
-    [("before", before), ("after", after)].map(listing).concat()
+    listings.labelled().map(listing).collect()
 }
 
 /// Without colour.

@@ -39,12 +39,17 @@ pub struct Step {
 #[derive(Serialize, Deserialize)]
 pub struct Listings {
     pub before: String,
-    pub after: String,
+    /// Unless the pass gave none.
+    pub after: Option<String>,
 }
 
 impl Listings {
     pub fn of([before, after]: [&Function; 2]) -> Listings {
-        Listings { before: before.to_string(), after: after.to_string() }
+        Listings { before: before.to_string(), after: Some(after.to_string()) }
+    }
+
+    pub fn labelled(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        [("before", &self.before)].into_iter().chain(self.after.iter().map(|text| ("after", text)))
     }
 }
 

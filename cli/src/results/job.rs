@@ -50,6 +50,14 @@ impl Job {
         self
     }
 
+    /// The licences that the job's modes grant.
+    pub fn unpreserved(&self) -> Licences {
+        let kept = self.options.get("--preserve");
+        let lost =
+            PRESERVED.iter().filter(|(_, word)| kept.is_some_and(|kept| !kept.contains(word)));
+        lost.map(|&(licence, _)| licence).collect()
+    }
+
     /// The options, as the words of a command line.
     pub fn arguments(&self) -> impl Iterator<Item = &str> {
         let words = self.options.iter().flat_map(|(flag, value)| [flag.as_str(), value]);

@@ -1,15 +1,24 @@
 //! What the judging commands find, as plain data. This is their JSON, and every other rendering is
 //! made from it alone, so `report` shows a saved run just as its command did.
 
+mod campaign;
 mod counterexample;
+mod fault;
 mod job;
+mod merge;
 mod proofs;
+pub mod read;
+mod replay;
 mod runs;
 mod validation;
 
+pub use campaign::{Campaign, Finding, Guard, ModeShare, Rewrite, RuleForm, Share};
 pub use counterexample::{Counterexample, Listings, Step};
+pub use fault::Fault;
 pub use job::Job;
+pub use merge::merge;
 pub use proofs::{Filter, Hints, Judgement, MesaOrigin, Proof, Proofs};
+pub use replay::{Replay, Replayed};
 pub use validation::{Validated, Validation};
 
 use crate::Status;
@@ -34,6 +43,17 @@ pub struct Results {
 pub enum Run {
     Prove(Proofs),
     Tv(Validation),
+    Fuzz(Campaign),
+    Replay(Replay),
+    Check {
+        prove: Proofs,
+        fuzz: Vec<Campaign>,
+        replay: Replay,
+    },
+    /// Separate jobs that `report` was given together.
+    Several {
+        runs: Vec<Run>,
+    },
 }
 
 impl From<Run> for Results {
@@ -47,6 +67,36 @@ impl Run {
         match self {
             Run::Prove(proofs) => proofs.status(),
             Run::Tv(validation) => validation.status(),
+            Run::Fuzz(campaign) => campaign.status(),
+            Run::Replay(replay) => replay.status(),
+            Run::Check { prove, fuzz, replay } => {
+                worst(fuzz.iter().map(Campaign::status).chain([prove.status(), replay.status()]))
+            }
+            Run::Several { runs } => worst(runs.iter().map(Run::status)),
+        }
+    }
+
+    pub fn set_filter(&mut self, filter: &Filter) {
+        match self {
+            Run::Prove(prove) | Run::Check { prove, .. } => prove.filter = filter.clone(),
+            Run::Several { runs } => runs.iter_mut().for_each(|run| run.set_filter(filter)),
+            Run::Tv(_) | Run::Fuzz(_) | Run::Replay(_) => {}
+        }
+    }
+
+    fn job(&self) -> Option<&Job> {
+        match self {
+            Run::Prove(Proofs { job, .. }) | Run::Fuzz(Campaign { job, .. }) => job.as_ref(),
+            _ => None,
+        }
+    }
+
+    fn shard(&self) -> Option<&str> {
+        match self {
+            Run::Prove(Proofs { shard, .. }) | Run::Fuzz(Campaign { shard, .. }) => {
+                shard.as_deref()
+            }
+            _ => None,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Counterexample, Job, status_of, worst};
 use crate::Status;
-use foldproof_verify::{Diagnosis, Verdict};
+use foldproof_verify::{Diagnosis, Remedy, Verdict};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -90,6 +90,13 @@ impl Proofs {
         Proofs { job: None, shard: None, filter: Filter::default(), seconds, summary, results }
     }
 
+    /// Takes in another shard of the same job.
+    pub fn merge(self, other: Proofs) -> Proofs {
+        let Proofs { job, shard, filter, seconds, results, .. } = self;
+        let results = results.into_iter().merge_by(other.results, |a, b| a.number <= b.number);
+        Proofs { job, shard, filter, ..Proofs::new(results.collect(), seconds.max(other.seconds)) }
+    }
+
     pub fn status(&self) -> Status {
         let news = self.results.iter().filter(|proof| !proof.is_known());
         worst(news.map(|proof| proof.judgement.status()))
@@ -118,18 +125,24 @@ impl Proof {
     }
 }
 
+impl From<&Diagnosis> for Hints {
+    fn from(Diagnosis { holds_if, is_complete, cause, .. }: &Diagnosis) -> Hints {
+        let names = |remedies: &[Remedy]| remedies.iter().map(|one| one.name().into()).collect();
+        Hints {
+            holds_if: holds_if.as_deref().map(names),
+            holds_if_complete: *is_complete,
+            cause: cause.name().into(),
+        }
+    }
+}
+
 impl Judgement {
     pub fn new(verdict: &Verdict, diagnosis: Option<Diagnosis>) -> Judgement {
         let first = if let Verdict::Refuted(found) = verdict { Some(&**found) } else { None };
         let best =
             diagnosis.as_ref().and_then(|diagnosis| diagnosis.counterexample.as_deref()).or(first);
         let counterexample = best.map(Counterexample::of_rule);
-        let hints = diagnosis.map(|Diagnosis { holds_if, is_complete, cause, .. }| Hints {
-            holds_if: holds_if
-                .map(|remedies| remedies.into_iter().map(|remedy| remedy.name().into()).collect()),
-            holds_if_complete: is_complete,
-            cause: cause.name().into(),
-        });
+        let hints = diagnosis.as_ref().map(Hints::from);
         Judgement {
             verdict: verdict.name().into(),
             reason: verdict.reason(),

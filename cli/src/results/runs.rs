@@ -13,6 +13,15 @@ use std::collections::{HashMap, HashSet, VecDeque};
 type Keys = HashMap<(usize, Value), (String, String)>;
 
 impl Counterexample {
+    /// A program before and after a pass, which keeps the ids of its values.
+    pub fn of_pass(runs: &[Evidence; 2]) -> Counterexample {
+        let mut keys = runs.each_ref().map(|run| names(&run.function));
+        for ((_, value), (_, name)) in keys.iter_mut().flatten() {
+            *name = value.0.to_string();
+        }
+        paired(runs, &keys)
+    }
+
     /// Two programs that were read separately, so that only their names relate their values.
     /// Numbers count as names only if both return the same ones, as after no renumbering.
     #[allow(dead_code, reason = "for the `tv` command")]

@@ -3,12 +3,11 @@
 mod report;
 mod saver;
 
-use super::Report;
+use crate::results::Run;
 use crate::{Status, args, baseline, interrupt, rules};
 use anyhow::{Result, anyhow};
-use foldproof_fuzz::{Campaign, Count, Finding, Limits, Subject, Summary};
+use foldproof_fuzz::{Campaign, Limits, Subject, Summary};
 use saver::Saver;
-use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -36,52 +35,23 @@ pub fn run(args: &args::Fuzz, out: &mut dyn Write) -> Result<Status> {
     };
     let known = args.baseline.as_deref().map(baseline::findings).transpose()?.unwrap_or_default();
     interrupt::catch()?;
-    let fuzzed = Fuzzed { known, ..Fuzzed::by(&campaign, &args.out)? };
-    let is_complete = !fuzzed.summary.was_interrupted && !fuzzed.summary.was_stopped;
-    let at_best = if is_complete { Status::Holds } else { Status::Undecided };
-    Ok(fuzzed.print(&args.output, out)?.max(at_best))
+    let results = Fuzzed::by(&campaign, &args.out)?.results(&campaign, &known);
+    super::print(Run::Fuzz(results), &args.output, out)
 }
 
 pub struct Fuzzed {
-    pass: &'static str,
-    seed: u64,
     summary: Summary,
     /// Where each finding is saved.
     paths: Vec<PathBuf>,
-    /// How often each rewrite fired.
-    rewrites: Vec<Count>,
-    /// How often each guard refused.
-    guards: Vec<Count>,
-    /// The findings of a baseline.
-    known: HashSet<baseline::Finding>,
-    /// Whether too many programs failed to go on.
-    was_stopped: bool,
     seconds: f64,
 }
 
 impl Fuzzed {
-    fn is_new(&self, Finding { case, rewrites, .. }: &Finding) -> bool {
-        !self
-            .known
-            .contains(&baseline::Finding { pass: case.pass.clone(), rewrites: rewrites.clone() })
-    }
-
     pub fn by(campaign: &Campaign, directory: &Path) -> Result<Fuzzed> {
-        let (started, pass, seed) = (Instant::now(), campaign.subject.name, campaign.seed);
+        let started = Instant::now();
         let mut saver = Saver::new(campaign, directory);
         let summary = campaign.run_with(&mut saver);
         let paths = saver.into_paths()?;
-        let [rewrites, guards] = campaign.subject.activity(&summary.coverage);
-        Ok(Fuzzed {
-            pass,
-            seed,
-            known: HashSet::new(),
-            was_stopped: summary.was_stopped,
-            summary,
-            paths,
-            rewrites,
-            guards,
-            seconds: started.elapsed().as_secs_f64(),
-        })
+        Ok(Fuzzed { summary, paths, seconds: started.elapsed().as_secs_f64() })
     }
 }

@@ -1,130 +1,76 @@
-//! The results of a campaign.
+//! A finished campaign, as its results.
 
 use super::Fuzzed;
-use crate::Status;
-use crate::commands::Report;
-use crate::render::{self, BAD, GOOD, counted, styled};
-use foldproof_fuzz::{Count, Summary};
+use crate::baseline;
+use crate::render::shell;
+use crate::results::{self, Fault, Guard, Job, ModeShare, Rewrite, RuleForm, Share};
+use foldproof_fuzz::{Campaign, Finding, Limits, Shard, Summary};
 use itertools::Itertools;
-use serde_json::{Value, json};
+use std::collections::HashSet;
+use std::path::Path;
 
-/// A longer list of rewrites or guards is cut short in text.
-const MOST_NAMED: usize = 16;
+type Known = HashSet<baseline::Finding>;
 
-/// How many of some rewrites or guards acted, how often, and which never did.
-fn activity(counts: &[Count], things: &str, acted: &str) -> String {
-    let (idle, active): (Vec<_>, Vec<_>) = counts.iter().partition(|(_, count)| *count == 0);
-    let listed = |items: Vec<String>| {
-        let more = if items.len() > MOST_NAMED { ", ..." } else { "" };
-        format!("{}{more}\n", items.iter().take(MOST_NAMED).join(", "))
-    };
-    let mut text = format!("  {} of {} {things} {acted}\n", active.len(), counts.len());
-    if !active.is_empty() {
-        let rarest_first = active.into_iter().sorted_by_key(|(_, count)| count);
-        text += &format!(
-            "    rarest first: {}",
-            listed(rarest_first.map(|(name, count)| format!("{name} ({count})")).collect())
-        );
+impl Fuzzed {
+    /// `known` has the findings of a baseline.
+    pub fn results(self, campaign: &Campaign, known: &Known) -> results::Campaign {
+        let Summary { programs, failures, findings, coverage, .. } = &self.summary;
+        let [rewrites, guards] = campaign.subject.activity(coverage);
+        let modes = coverage.modes.iter().map(|(mode, share)| ModeShare {
+            mode: mode.to_string(),
+            share: Share { outputs: share.outputs, outputs_compared: share.compared },
+        });
+        let findings = findings.iter().zip(&self.paths);
+        results::Campaign {
+            job: Some(job(campaign, known)),
+            shard: (campaign.shard != Shard::WHOLE).then(|| campaign.shard.to_string()),
+            pass: campaign.subject.name.into(),
+            seed: campaign.seed,
+            programs: *programs,
+            seconds: self.seconds,
+            failing_programs: *failures as u64,
+            interrupted: self.summary.was_interrupted,
+            stopped: self.summary.was_stopped,
+            validated: None,
+            coverage: modes.collect(),
+            findings: findings.map(|(found, path)| finding(found, path, known)).collect(),
+            rewrites: rewrites.into_iter().map(|(name, fired)| Rewrite { name, fired }).collect(),
+            guards: guards.into_iter().map(|(name, refused)| Guard { name, refused }).collect(),
+        }
     }
-    if !idle.is_empty() {
-        text += &format!(
-            "    never: {}",
-            listed(idle.into_iter().map(|(name, _)| name.clone()).collect())
-        );
-    }
-    text
 }
 
-impl Report for Fuzzed {
-    fn status(&self) -> Status {
-        if self.summary.findings.iter().any(|finding| self.is_new(finding)) {
-            Status::Refuted
-        } else {
-            Status::Holds
-        }
-    }
+fn job(campaign: &Campaign, known: &Known) -> Job {
+    let Campaign { subject, scope, limits, seed, programs, time, .. } = campaign;
+    let instructions = Some(limits.instructions).filter(|&n| n != Limits::default().instructions);
+    let rules = subject.own_rules().map(|rules| rules.iter().map(|rule| format!("{rule:#}")));
+    Job::new(scope.sizes, scope.controls, scope.unpreserved)
+        .option("--seed", Some(seed))
+        .option("--programs", (*programs < u64::MAX).then_some(programs))
+        .option("--time", time.map(|time| time.as_secs_f64()))
+        .option("--instructions", instructions)
+        .option("--drop-guard", subject.dropped)
+        .digest("rules", rules.map(Itertools::collect_vec))
+        .digest("baseline", (!known.is_empty()).then(|| known.iter().sorted().collect_vec()))
+}
 
-    fn text(&self) -> String {
-        let Summary { programs, failures, findings, coverage, .. } = &self.summary;
-        let mut text = String::new();
-        for (finding, path) in findings.iter().zip(&self.paths) {
-            text += &format!(
-                "{}  {}: {}\n",
-                styled(BAD, if self.is_new(finding) { "fault" } else { "known fault" }),
-                path.display(),
-                finding.fault.symptom
-            );
-            text += &format!(
-                "  by {}: {}, found after {}\n",
-                finding.case.pass.as_deref().unwrap_or(self.pass),
-                finding.rewrites.join(" and "),
-                counted(finding.found_after, "program")
-            );
-            text += &(render::faults::fault(&finding.fault) + "\n");
-        }
-        let verdict = match failures {
-            0 => styled(GOOD, "no faults"),
-            _ => format!(
-                "{} in {}",
-                styled(BAD, counted(findings.len(), "finding")),
-                counted(failures, "failing program")
-            ),
-        };
-        let stopped = if self.was_stopped { ", at which a campaign stops" } else { "" };
-        text += &format!(
-            "{}: {} in {:.2} s: {verdict}{stopped}\n",
-            self.pass,
-            counted(programs, "program"),
-            self.seconds
-        );
-
-        text += &format!("  {:.0}% of outputs were compared", coverage.overall().percent());
-        text += &coverage.weakest_mode().map_or("\n".into(), |(mode, share)| {
-            format!(
-                ", and at least {:.0}% in each mode (the least in {mode})\n",
-                share.percent().floor()
-            )
-        });
-        text + &activity(&self.rewrites, "rewrites", "fired")
-            + &activity(&self.guards, "guards", "refused")
-    }
-
-    fn json(&self) -> Value {
-        let Summary { programs, failures, findings, coverage, .. } = &self.summary;
-        let findings = findings.iter().zip(&self.paths).map(|(finding, path)| {
-            let sizes = finding.case.function.bodies().map(|body| body.function.size());
-            json!({
-                "case": path.display().to_string(),
-                "pass": finding.case.pass,
-                "instructions": sizes.sum::<usize>(),
-                "found_after": finding.found_after,
-                "new": self.is_new(finding),
-                "symptom": finding.fault.symptom.to_string(),
-                "rewrites": finding.rewrites,
-            })
-        });
-        json!({
-            "pass": self.pass,
-            "seed": self.seed,
-            "programs": programs,
-            "seconds": self.seconds,
-            "failing_programs": failures,
-            "outputs": coverage.overall().outputs,
-            "outputs_compared": coverage.overall().compared,
-            "least_compared": coverage.weakest_mode().map(|(mode, share)| json!({
-                "mode": mode.to_string(),
-                "outputs": share.outputs,
-                "outputs_compared": share.compared,
-            })),
-            "findings": findings.collect_vec(),
-            "rewrites": self.rewrites.iter().map(|(name, fired)| json!({
-                "name": name,
-                "fired": fired,
-            })).collect_vec(),
-            "guards": self.guards.iter().map(|(name, refused)| json!({
-                "name": name,
-                "refused": refused,
-            })).collect_vec(),
-        })
+fn finding(finding: &Finding, path: &Path, known: &Known) -> results::Finding {
+    let Finding { identity, case, fault, rewrites, found_after, rule_form, .. } = finding;
+    let (path, pass) = (path.display().to_string(), case.pass.clone());
+    results::Finding {
+        identity: identity.clone(),
+        case_text: case.to_string(),
+        instructions: case.function.bodies().map(|body| body.function.size()).sum(),
+        found_after: *found_after,
+        new: !known.contains(&baseline::Finding { pass: pass.clone(), rewrites: rewrites.clone() }),
+        rewrites: rewrites.clone(),
+        rule_form: rule_form.as_ref().map(|form| RuleForm {
+            rule: form.rule.to_string(),
+            general_rule: form.general.as_ref().map(ToString::to_string),
+            hints: (&form.diagnosis).into(),
+        }),
+        fault: Fault::new(fault, shell::command(["replay", &shell::path(&path)])),
+        case: path,
+        pass,
     }
 }

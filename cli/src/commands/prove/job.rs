@@ -21,7 +21,7 @@ pub fn describe(args: &args::Prove, entries: &[Entry], baseline: Option<&baselin
         .option("--no-hints", args.no_hints.then_some(""))
         .digest("rules", Some(rules.collect_vec()))
         .digest("baseline", baseline.map(baseline::Rules::sorted))
-        .digest("Z3", Some(foldproof_verify::solver_version()))
+        .digest("Z3 version", Some(foldproof_verify::solver_version()))
 }
 
 /// A shard's rules, each with its position in the whole job. The copies of a rule stay together,

@@ -44,7 +44,7 @@ pub fn run(args: &args::Prove, out: &mut dyn Write) -> Result<Status> {
         false => rules::load(&args.paths, &args.rules, defines.as_deref().unwrap_or_default())?,
     };
     let job = job::describe(args, &entries, baseline.as_ref());
-    let entries = job::share(entries, args.shard.unwrap_or(Shard::WHOLE));
+    let entries = job::share(entries, args.shard);
     let commands = entries.iter().map(|(_, entry)| job::command(args, &job, entry)).collect_vec();
 
     let (gives_hints, smt_directory) = (!args.no_hints, args.emit_smt.as_deref());
@@ -65,7 +65,7 @@ pub fn run(args: &args::Prove, out: &mut dyn Write) -> Result<Status> {
         proof.command = Some(command);
     }
     proofs.job = Some(job);
-    proofs.shard = args.shard.map(|shard| shard.to_string());
+    proofs.shard = (args.shard != Shard::WHOLE).then(|| args.shard.to_string());
     proofs.filter = (&args.filter).into();
     super::print(Run::Prove(proofs), &args.output, out)
 }

@@ -1,5 +1,6 @@
 //! Results put into words and order, for text, Markdown, JUnit and HTML to lay out.
 
+mod faults;
 mod proofs;
 mod validation;
 
@@ -24,7 +25,10 @@ pub struct Document<'r> {
 #[derive(Default)]
 pub struct Section<'r> {
     pub title: String,
+    /// What was tested, if the title does not say.
+    pub subject: String,
     pub job: Option<&'r Job>,
+    pub status: Status,
     /// The most serious first.
     pub items: Vec<Item<'r>>,
     /// Lines that lead up to the extent and the tally.
@@ -65,6 +69,8 @@ pub struct Item<'r> {
     pub notes: Vec<String>,
     /// Names the items that this one is listed in place of.
     pub alike: String,
+    /// The text of the saved case.
+    pub case: &'r str,
     pub command: String,
 }
 
@@ -81,6 +87,17 @@ fn sections(run: &Run) -> Vec<Section<'_>> {
     match run {
         Run::Prove(run) => vec![proofs::section(run)],
         Run::Tv(run) => vec![validation::section(run)],
+        Run::Fuzz(run) => vec![faults::campaign(run)],
+        Run::Replay(run) => vec![faults::replay(run)],
+        Run::Check { prove, fuzz, replay } => {
+            let campaigns = fuzz.iter().map(faults::campaign);
+            [proofs::section(prove)]
+                .into_iter()
+                .chain(campaigns)
+                .chain([faults::replay(replay)])
+                .collect()
+        }
+        Run::Several { runs } => runs.iter().flat_map(sections).collect(),
     }
 }
 
@@ -89,7 +106,15 @@ impl Section<'_> {
         let lines = self.breakdown.iter_mut().chain(&mut self.details);
         let tally = self.tally.iter_mut().map(|(_, text)| text);
         let items = self.items.iter_mut().flat_map(Item::texts);
-        [&mut self.title, &mut self.extent].into_iter().chain(lines).chain(tally).chain(items)
+        [&mut self.title, &mut self.subject, &mut self.extent]
+            .into_iter()
+            .chain(lines)
+            .chain(tally)
+            .chain(items)
+    }
+
+    pub fn heading(&self) -> String {
+        format!("{} {}", self.title, self.subject).trim_end().into()
     }
 
     pub fn listed(&self) -> impl Iterator<Item = &Item<'_>> {
@@ -140,13 +165,16 @@ fn seriousness(verdict: &str) -> Option<usize> {
     Verdict::NAMES.iter().rev().position(|&name| name == verdict)
 }
 
-/// How many items have each verdict, from the best news to the worst.
 fn tally(items: &[Item]) -> Vec<(Status, String)> {
-    let counts = items.iter().map(|item| &item.verdict).dedup_with_count();
-    let mut tally =
-        counts.map(|(count, name)| (status_of(name), format!("{count} {name}"))).collect_vec();
-    tally.reverse();
-    tally
+    let verdicts = items.iter().counts_by(|item| item.verdict.as_str());
+    counts(verdicts.into_iter().map(|(verdict, count)| (verdict, count as u64)))
+}
+
+/// The verdicts that occur, from the best news to the worst.
+fn counts<'v>(verdicts: impl Iterator<Item = (&'v str, u64)>) -> Vec<(Status, String)> {
+    let present = verdicts.filter(|&(_, count)| count > 0);
+    let ranked = present.sorted_by_key(|&(name, _)| (seriousness(name), name)).rev();
+    ranked.map(|(name, count)| (status_of(name), format!("{count} {name}"))).collect()
 }
 
 /// Such as `3 rules of shard 1/2 in 0.10 s`.

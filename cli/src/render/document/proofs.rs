@@ -27,9 +27,10 @@ pub fn section(run: &Proofs) -> Section<'_> {
         breakdown: breakdown(&run.results),
         extent: extent(items.len() as u64, "rule", run.shard.as_deref(), run.seconds),
         tally: tally(&items),
-        details: Vec::new(),
+        status: run.status(),
         seconds: run.seconds,
         items,
+        ..Section::default()
     }
 }
 
@@ -123,7 +124,7 @@ fn breakdown(results: &[Proof]) -> Vec<String> {
 }
 
 /// The edit to make.
-fn advice(Hints { holds_if, holds_if_complete, cause }: &Hints) -> String {
+pub fn advice(Hints { holds_if, holds_if_complete, cause }: &Hints) -> String {
     let Some(remedies) = holds_if else {
         let finding = match cause.as_str() {
             "values" => "It is wrong on ordinary values",
@@ -140,10 +141,6 @@ fn advice(Hints { holds_if, holds_if_complete, cause }: &Hints) -> String {
         return format!("{finding}, and {search}.");
     };
     let doubt = if *holds_if_complete { "" } else { " Less may do." };
-    format!("{}{doubt}", remedy(remedies))
-}
-
-pub fn remedy(remedies: &[String]) -> String {
     let licences = remedies.iter().filter(|remedy| remedy.starts_with('n')).join(" and ");
     let edits = remedies.iter().filter_map(|remedy| match remedy.as_str() {
         "keep-denormals" => Some("apply it only where denormals are kept".into()),
@@ -152,5 +149,5 @@ pub fn remedy(remedies: &[String]) -> String {
         _ => None,
     });
     let edits = (!licences.is_empty()).then(|| format!("add {licences}")).into_iter().chain(edits);
-    format!("To make it hold, {}.", { edits }.join(", and "))
+    format!("To make it hold, {}.{doubt}", { edits }.join(", and "))
 }

@@ -4,12 +4,13 @@ use super::{Item, MOST_HOLDING_LISTED, Section, extent, seriousness, tally};
 use crate::results::{Validated, Validation};
 use itertools::Itertools;
 
-pub fn section(Validation { before, after, seconds, results }: &Validation) -> Section<'_> {
+pub fn section(run @ Validation { before, after, seconds, results }: &Validation) -> Section<'_> {
     let ranked = results.iter().sorted_by_key(|result| seriousness(&result.verdict));
     let items = ranked.map(|result| item(result, after, results.len())).collect_vec();
     Section {
         title: format!("Validation of {after} against {before}"),
         extent: extent(results.len() as u64, "function", None, *seconds),
+        status: run.status(),
         tally: tally(&items),
         seconds: *seconds,
         items,

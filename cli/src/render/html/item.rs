@@ -1,12 +1,13 @@
 //! One rule, function or case: a line that opens to show the two sides.
 
-use super::{bits, tone};
+use super::{bits, map, tone};
+use crate::input_map::InputMap;
 use crate::render::controls;
 use crate::render::document::Item;
 use crate::results::{Counterexample, Step};
 use maud::{Markup, html};
 
-pub fn render(item: &Item, is_open: bool) -> Markup {
+pub fn render(item: &Item, input_map: Option<InputMap>, is_open: bool) -> Markup {
     html! {
         details.item open[is_open]
             data-verdict=(item.verdict) data-cause=(item.cause) data-file=(item.file) {
@@ -21,15 +22,20 @@ pub fn render(item: &Item, is_open: bool) -> Markup {
                 @for line in &item.context { p.remark { (line) } }
                 @if let Some(found) = item.counterexample {
                     (values(found))
-                    div.columns { (bits::render(found).unwrap_or_default()) }
+                    div.columns {
+                        (bits::render(found).unwrap_or_default())
+                        @if let Some(input_map) = &input_map { (map::render(input_map)) }
+                    }
                 }
                 @for line in &item.notes { p.remark.advice { (line) } }
                 @if let Some(listings) = item.listings {
                     div.columns {
-                        div { h3 { "before" } pre { (listings.before) } }
-                        div { h3 { "after" } pre { (listings.after) } }
+                        @for (label, listing) in listings.labelled() {
+                            div { h3 { "the program " (label) } pre { (listing) } }
+                        }
                     }
                 }
+                @if !item.case.is_empty() { h3 { "the saved case" } pre { (item.case) } }
                 @if !item.command.is_empty() {
                     h3 { "To reproduce" }
                     pre.command { (item.command) }
@@ -67,7 +73,7 @@ fn row(step: &Step, is_expected: bool) -> Markup {
         tr.differs[step.first_difference].expected[is_expected] {
             th { (step.expression) }
             td { (step.value.replace(',', ", ")) }
-            td { (step.decimal) }
+            td { (step.decimal.trim_matches([',', ' '])) }
         }
     }
 }

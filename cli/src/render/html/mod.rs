@@ -3,10 +3,13 @@
 
 mod bits;
 mod item;
+mod map;
 
 use super::document::{Document, Item, Section};
 use super::escape::visible_lines;
 use crate::Status;
+use crate::input_map::InputMap;
+use crate::results::Job;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -40,7 +43,7 @@ pub fn render(document: &Document) -> String {
                 @for problem in &document.problems { p.problem role="alert" { (problem) } }
                 div.summaries { @for section in &document.sections { (summary(section)) } }
                 @if !items.is_empty() { (filters(&items)) }
-                main { @for markup in entries(document) { (markup) } }
+                main data-columns=(map::column_labels()) { @for markup in entries(document) { (markup) } }
                 script { (PreEscaped(SCRIPT)) }
             }
         }
@@ -69,17 +72,25 @@ fn entries(document: &Document) -> Vec<Markup> {
     let sections = document.sections.iter();
     let items = sections.flat_map(|section| section.items.iter().map(move |item| (section, item)));
     let items = items.sorted_by_key(|(_, item)| std::cmp::Reverse(item.status)).collect_vec();
-    let entry = |(index, &(_, item)): (usize, &(&Section, &Item))| {
-        item::render(item, index == 0 && item.status == Status::Refuted)
+    let entry = |(index, &(section, item)): (usize, &(&Section, &Item))| {
+        item::render(item, input_map(section, item), index == 0 && item.status == Status::Refuted)
     };
     items.par_iter().enumerate().map(entry).collect()
+}
+
+fn input_map(section: &Section, item: &Item) -> Option<InputMap> {
+    let (found, granted) = (item.counterexample?, section.job.map(Job::unpreserved));
+    match found.listings {
+        Some(_) => InputMap::of_programs(found),
+        None => InputMap::of_rule(&item.statement, granted.unwrap_or_default(), found),
+    }
 }
 
 fn summary(section: &Section) -> Markup {
     let options = section.job.map(|job| job.arguments().join(" ")).unwrap_or_default();
     html! {
         section {
-            h2 { (section.title) " " small { (section.extent) " " code { (options) } } }
+            h2 { (section.heading()) " " small { (section.extent) " " code { (options) } } }
             p.tally {
                 @for (status, text) in section.tally.iter().rev() { span.(tone(*status)) { (text) } }
             }

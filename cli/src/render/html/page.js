@@ -39,6 +39,40 @@ function enableFilters() {
   });
   more.addEventListener("click", () => show(2 * limit));
   show(PAGE);
+  document.querySelector("main").classList.add("filtered");
+}
+
+// Each kind of cell is one path, made of its runs along the rows.
+function drawMap(group) {
+  const columns = document.querySelector("main").dataset.columns.split("|");
+  const { cells, rows } = group.dataset;
+  const kindAt = (x, y) => {
+    const index = y * columns.length + x;
+    return ((cells.charCodeAt(Math.floor(index / 3)) - 48) >> (2 * (index % 3))) & 3;
+  };
+  const outlines = ["", "", "", ""];
+  for (let y = 0; y < rows; y++) {
+    for (let start = 0, x = 1; x <= columns.length; x++) {
+      if (x < columns.length && kindAt(x, y) === kindAt(start, y)) continue;
+      outlines[kindAt(start, y)] += `M${start} ${y}H${x}v1H${start}z`;
+      start = x;
+    }
+  }
+  group.querySelectorAll("path").forEach((path, kind) => path.setAttribute("d", outlines[kind]));
+
+  group.onpointermove = ({ clientX, clientY }) => {
+    const box = group.getBoundingClientRect();
+    const shares = [(clientX - box.left) / box.width, (box.bottom - clientY) / box.height];
+    const ranges = shares.map((share) => columns[Math.floor(share * columns.length)]);
+    group.querySelector("title").textContent = group.closest(".sampled") ? ranges.join(", ") : ranges[0];
+  };
+}
+
+// A map is drawn when its item is first opened.
+function drawOpenMaps() {
+  document.querySelectorAll(".item[open] .cells:not(:has([d]))").forEach(drawMap);
 }
 
 if (byId("search")) enableFilters();
+document.addEventListener("toggle", drawOpenMaps, true);
+drawOpenMaps();
