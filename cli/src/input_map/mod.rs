@@ -2,7 +2,7 @@
 //!
 //! An input fails if, for some choice that the target's licences allow, no choice of the source's
 //! matches. What one run cannot judge is marked as such, never as failing. Other inputs and the
-//! mode stay as in the counterexample, and there is no map unless that fails here too.
+//! mode stay as in the counterexample.
 
 pub mod axis;
 mod programs;
@@ -10,8 +10,9 @@ mod rule;
 
 use crate::results::Counterexample;
 use foldproof_interp::{LANES, Mask};
-use foldproof_ir::literal::Datum;
-use foldproof_ir::{Base, Licences};
+use foldproof_ir::literal::{Datum, Literal};
+use foldproof_ir::rule::Reading;
+use foldproof_ir::{Base, Controls, Format, Licences};
 use itertools::Itertools;
 
 /// The height of the bars in a map of one input.
@@ -35,8 +36,8 @@ pub struct InputMap {
     pub holds_other_inputs: bool,
     /// From the bottom. With one input, each column is a bar for all the values in its range.
     pub rows: Vec<Vec<Cell>>,
-    /// The counterexample's position on each axis.
-    pub marker: Vec<usize>,
+    /// The counterexample's position on each axis, unless it has wider floats.
+    pub marker: Option<Vec<usize>>,
     pub inputs_run: usize,
     pub inputs_failing: usize,
 }
@@ -55,20 +56,39 @@ impl Cell {
 }
 
 impl InputMap {
-    /// `granted` is what the run's modes did not preserve.
+    /// `granted` is what the run's modes did not preserve. A rule that was refuted on wider floats
+    /// is mapped at 16 bits, if it has that size and fails there too.
     pub fn of_rule(text: &str, granted: Licences, found: &Counterexample) -> Option<InputMap> {
-        InputMap::new(found, |points| rule::judge(text, granted, found, points))
+        let (mut inputs, mut controls) = (scalar_inputs(found)?, found.mode().controls);
+        let is_wide = inputs.iter().all(|(_, datum)| datum.base == Base::Float && datum.bits > 16);
+        if is_wide {
+            for (_, datum) in &mut inputs {
+                let number = Format::of(datum.bits)?.decode(datum.value?);
+                *datum =
+                    Datum { value: Some(Literal::Float(number).at_size(16)), bits: 16, ..*datum };
+            }
+            let on = Controls::each().filter(|&(control, format)| controls.is_on(control, format));
+            on.collect_vec()
+                .into_iter()
+                .for_each(|(control, _)| controls.set(control, Format::F16, true));
+        }
+        let reading = Reading { controls, granted, ..Reading::default() };
+        let sized_like = (!is_wide).then_some(found);
+        let judge = |points: &Points| rule::judge(text, reading, sized_like, points);
+        InputMap::new(&inputs, !is_wide, judge)
     }
 
     pub fn of_programs(found: &Counterexample) -> Option<InputMap> {
-        InputMap::new(found, |points| programs::judge(found.listings.as_ref()?, points))
+        let judge = |points: &Points| programs::judge(found.listings.as_ref()?, points);
+        InputMap::new(&scalar_inputs(found)?, true, judge)
     }
 
+    /// If the inputs are the counterexample's own, there is no map unless they fail here too.
     fn new(
-        found: &Counterexample,
+        inputs: &[(String, Datum)],
+        is_counterexample: bool,
         judge: impl FnOnce(&Points) -> Option<Vec<Cell>>,
     ) -> Option<InputMap> {
-        let inputs = scalar_inputs(found)?;
         let given: Vec<_> = inputs.iter().map(|(_, datum)| datum.value).collect::<Option<_>>()?;
         // A rule's `=0.0` is an input too, but has only two values.
         let is_free = |(name, datum): &(String, Datum)| {
@@ -90,14 +110,19 @@ impl InputMap {
 
         let cells = judge(&points)?;
         let is_given = |&point: &usize| free.iter().all(|&i| points[i][point] == given[i]);
-        (cells[(0..inputs_run).find(is_given)?] == Cell::Fails).then(|| InputMap {
+        let is_confirmed = match is_counterexample {
+            true => cells[(0..inputs_run).find(is_given)?] == Cell::Fails,
+            false => cells.contains(&Cell::Fails),
+        };
+        is_confirmed.then(|| InputMap {
             axes: free.iter().map(|&input| inputs[input].0.clone()).collect(),
             holds_other_inputs: inputs.len() > free.len(),
             rows: match free.len() {
                 1 => bars(&cells),
                 _ => cells.chunks(axis::RANGES.len()).map(Vec::from).collect(),
             },
-            marker: free.iter().map(|&input| axis::position(given[input])).collect(),
+            marker: is_counterexample
+                .then(|| free.iter().map(|&input| axis::position(given[input])).collect()),
             inputs_run,
             inputs_failing: cells.iter().filter(|&&cell| cell == Cell::Fails).count(),
         })

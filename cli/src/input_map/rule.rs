@@ -14,10 +14,11 @@ use std::ops::Range;
 /// Every combination of the two sides' choices is run, so a rule with more has no map.
 const MOST_CHOICES: usize = 12;
 
+/// At the sizes of a counterexample, or else with every input at 16 bits.
 pub fn judge(
     text: &str,
-    granted: Licences,
-    found: &Counterexample,
+    reading: Reading,
+    sized_like: Option<&Counterexample>,
     points: &Points,
 ) -> Option<Vec<Cell>> {
     // The values of a transcendental are unspecified, so a run of one shows nothing.
@@ -25,14 +26,19 @@ pub fn judge(
     if rule.operations().any(|operation| operation.opcode.is_transcendental()) {
         return None;
     }
-    let reading = Reading { controls: found.mode().controls, ..Reading::default() };
     let reading = match rule.is_inexact() {
-        true => Reading { over_reals: OverReals::Source, ..reading },
-        false => Reading { granted, ..reading },
+        true => Reading { over_reals: OverReals::Source, granted: Licences::empty(), ..reading },
+        false => reading,
     };
     let (graph, instances) = (Graph::default(), rule.instances(Sizes::ALL));
     let mut encodings = instances.iter().map(|instance| instance.encode(&graph, reading));
-    let encoding = encodings.find(|encoding| has_sizes_of(found, encoding))?;
+    let encoding = encodings.find(|encoding| match sized_like {
+        Some(found) => has_sizes_of(found, encoding),
+        None => {
+            let inputs = encoding.inputs.iter().flat_map(|input| &input.components);
+            inputs.map(|term| term.bits()).eq(points.iter().map(|_| 16))
+        }
+    })?;
 
     // A `=0.0` is not a variable itself, but has one for its sign.
     let inputs = encoding.inputs.iter().flat_map(|input| &input.components).collect_vec();

@@ -8,8 +8,13 @@ const DENORMALS: usize = 2 * 1023;
 const NANS: usize = 2 * 1023;
 
 fn rule_map(text: &str, unpreserved: Licences) -> Option<InputMap> {
+    map_at(16, text, unpreserved)
+}
+
+fn map_at(bits: u8, text: &str, unpreserved: Licences) -> Option<InputMap> {
     let rule = syntax::parse_rules(text).unwrap().remove(0);
-    let prover = Prover::new(Options { sizes: Sizes::only(16), unpreserved, ..Options::default() });
+    let prover =
+        Prover::new(Options { sizes: Sizes::only(bits), unpreserved, ..Options::default() });
     let Verdict::Refuted(found) = prover.prove(&rule) else { panic!("{text} is not refuted") };
     InputMap::of_rule(text, unpreserved, &Counterexample::of_rule(&found))
 }
@@ -78,4 +83,13 @@ fn programs_do_not_fail_where_their_licences_excuse_them() {
     assert_eq!(programs_failing("fmul{nnan} %a, 0.0", "mov 0", 0x8000), Some(0x7c00));
     assert_eq!(programs_failing("fmul %a, 2.0", "fadd{nsz} %a, %a", 0), Some(2));
     assert_eq!(programs_failing("fadd{contract} %a, 0.0", "mov %a", 0x8000), None);
+}
+
+#[test]
+fn a_rule_refuted_at_32_bits_is_mapped_at_16_if_it_fails_there_too() {
+    let map = |text| map_at(32, text, Licences::empty());
+    let flushing = map("(fmul a 1.0) => a").unwrap();
+    assert_eq!((flushing.inputs_failing, flushing.marker), (DENORMALS, None));
+    // No finite f16 is that large.
+    assert!(map("(fmin a 1e9) => a if (flt a 2e9)").is_none());
 }

@@ -17,7 +17,10 @@ pub fn json(path: &Path, wrong: impl Fn() -> String) -> Result<Value> {
     ensure!(!text.trim().is_empty(), "{} is empty; did its run finish?", path.display());
     let json: Value =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(&wrong)?;
-    let format = json["format"].as_u64().with_context(&wrong)?;
+    let format = json["format"]
+        .as_u64()
+        .context("it has no whole number as its `format`")
+        .with_context(&wrong)?;
     ensure!(
         format <= JSON_FORMAT.into(),
         "{} has format {format}; this foldproof reads up to {JSON_FORMAT}",

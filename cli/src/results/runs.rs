@@ -126,3 +126,37 @@ fn paired(runs @ [source, target]: &[Evidence; 2], keys: &[Keys; 2]) -> Countere
         listings: Some(Listings::of(runs.each_ref().map(|run| &run.function))),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use foldproof_interp::Interpreter;
+    use foldproof_ir::syntax;
+
+    fn first_difference(bodies: [&str; 2]) -> [String; 2] {
+        let runs = bodies.map(|body| {
+            let text = format!("function f(%a:8) {{ {body} }}");
+            let function = syntax::parse_cases(&text).unwrap().remove(0).function;
+            let (trace, run) = Interpreter::default().trace(&function, &[5]);
+            trace.evidence(&run)
+        });
+        let found = Counterexample::of_programs(&runs);
+        found.difference().unwrap().map(|step| step.expression.clone())
+    }
+
+    #[test]
+    fn values_are_paired_by_name_and_not_by_position() {
+        let before = "%b:8 = ineg %a  %c:8 = iadd %a, 1  %d:8 = ixor %b, %c  return %d";
+        let after = "%c:8 = iadd %a, 2  %b:8 = ineg %a  %d:8 = ixor %b, %c  return %d";
+        assert_eq!(first_difference([before, after]), ["%c:8 = iadd %a, 1", "%c:8 = iadd %a, 2"]);
+    }
+
+    #[test]
+    fn numbers_pair_values_only_if_they_were_kept() {
+        let before = "%1:8 = mov %a  %2:8 = ineg %1  %3:8 = iadd %2, 1  return %3";
+        let kept = "%2:8 = ineg %a  %3:8 = iadd %2, 2  return %3";
+        let renumbered = "%1:8 = ineg %a  %2:8 = iadd %1, 2  return %2";
+        assert_eq!(first_difference([before, kept]), ["%3:8 = iadd %2, 1", "%3:8 = iadd %2, 2"]);
+        assert_eq!(first_difference([before, renumbered]), ["return", "return"]);
+    }
+}

@@ -74,6 +74,14 @@ fn results_without_the_newer_fields_are_read() {
     for part in ["<- first difference", "2 rules in", "1 finding in", "1 case replayed: 1 fault"] {
         assert!(together.out.contains(part), "{}", together.out);
     }
+    let [prove, fuzz, replay] =
+        ["prove.json", "fuzz.json", "replay.json"].map(|file| workdir.read(file));
+    let check =
+        format!(r#"{{"format": 1, "prove": {prove}, "fuzz": [{fuzz}], "replay": {replay}}}"#);
+    workdir.write("check.json", &check);
+    assert_eq!(workdir.save("again.json", "report check.json"), 1);
+    assert_eq!(workdir.line("report again.json").out, together.out);
+
     assert!(workdir.line("report prove.json --format html").out.contains("2046 of 65536"));
     let prove = ["prove", "-e", "(fmul a:16 1.0) => a", "--baseline", "prove.json"];
     assert_eq!(workdir.run(&prove).status, 0);

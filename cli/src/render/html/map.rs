@@ -16,9 +16,9 @@ const KINDS: [(Cell, &str, &str); 4] = [
 const TICKS: [(u64, &str); 7] = [
     (0xfc00, "-inf"),
     (0xbc00, "-1"),
-    (0x8400, "-6e-5"),
+    (0x9419, "-0.001"),
     (0x0000, "∓0"),
-    (0x0400, "6e-5"),
+    (0x1419, "0.001"),
     (0x3c00, "1"),
     (0x7c00, "inf"),
 ];
@@ -49,7 +49,7 @@ pub fn render(map: &InputMap) -> Markup {
         _ => (axis::position(value) as f32 + 0.5, label),
     });
     let up = |position: f32| height as f32 - position;
-    let marker = map.marker.iter().map(|&position| position as f32 + 0.5).collect_vec();
+    let marker = map.marker.iter().flatten().map(|&position| position as f32 + 0.5).collect_vec();
     let margin = if is_sampled { 22 } else { 1 };
     let count = format!("{} of {}", map.inputs_failing, map.inputs_run);
     html! {
@@ -67,7 +67,9 @@ pub fn render(map: &InputMap) -> Markup {
                         text.across x=(position) y=(height + 8) { (label) }
                         @if is_sampled { text.up x="-2" y=(up(position)) { (label) } }
                     }
-                    circle cx=(marker[0]) cy=(up(marker.get(1).copied().unwrap_or(2.0))) r="3" {}
+                    @if let Some(across) = marker.first() {
+                        circle cx=(across) cy=(up(marker.get(1).copied().unwrap_or(2.0))) r="3" {}
+                    }
                 }
                 figcaption {
                     @for (kind, class, meaning) in KINDS {
@@ -79,8 +81,12 @@ pub fn render(map: &InputMap) -> Markup {
                         } @else {
                             "Every input was run: " (count) " fail. A bar shows the shares of its range. "
                         }
-                        "The ring is the input above"
-                        @if map.holds_other_inputs { ", whose other values are kept" }
+                        @if marker.is_empty() {
+                            "This is the same rule at 16 bits"
+                        } @else {
+                            "The ring is the input above"
+                            @if map.holds_other_inputs { ", whose other values are kept" }
+                        }
                         ". NaNs lie beyond each infinity."
                     }
                 }
