@@ -59,11 +59,21 @@ impl Rules {
     }
 }
 
-/// A campaign's finding, by its pass and the rewrites that it takes.
 #[derive(Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Finding {
-    pub pass: Option<String>,
-    pub rewrites: Vec<String>,
+    identity: Option<String>,
+    pass: Option<String>,
+    rewrites: Vec<String>,
+}
+
+impl Finding {
+    /// One that was stored without an identity goes by its pass and the rewrites that it takes.
+    pub fn excuses(&self, found: &foldproof_fuzz::Finding) -> bool {
+        match &self.identity {
+            Some(identity) => *identity == found.identity,
+            None => (&self.pass, &self.rewrites) == (&found.case.pass, &found.rewrites),
+        }
+    }
 }
 
 pub fn findings(path: &Path) -> Result<HashSet<Finding>> {

@@ -9,6 +9,7 @@ mod interrupt;
 mod render;
 mod results;
 mod rules;
+mod threads;
 
 use args::{Cli, Command};
 use clap::Parser;
@@ -33,12 +34,13 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check::run(&args, out),
         Command::Prove(args) => commands::prove::run(&args, out),
         Command::Fuzz(args) => commands::fuzz::run(&args, out),
+        Command::Tv(args) => commands::tv::run(&args, out),
         Command::Replay(args) => commands::cases::replay(&args, out),
         Command::Reduce(args) => commands::reduce::run(&args, out),
         Command::Reap => commands::reduce::reaper::run(),
         Command::Report(args) => commands::report::run(&args, out),
         Command::Gen(args) => commands::programs::generate(&args, out),
-        Command::Opt(args) => commands::programs::optimize(&args, out),
+        Command::Opt(args) => commands::opt::run(&args, out),
         Command::Run(args) => commands::programs::run(&args, out),
         Command::Passes(args) => commands::passes::run(&args, out),
         Command::Eval(args) => commands::eval::run(&args, out),

@@ -16,7 +16,7 @@ mod watchdog;
 pub use campaign::{Campaign, Observer, Summary};
 pub use finding::Finding;
 pub use generate::{Generator, Limits, Scope};
-pub use oracle::{Checker, Coverage, Exhibit, Fault, Permit, Share, Symptom};
+pub use oracle::{Checker, Coverage, Exhibit, Fault, Permit, Share, Symptom, guess_narrowing};
 pub use reduce::{reduce, reduce_until};
 pub use rule_form::RuleForm;
 pub use shard::Shard;

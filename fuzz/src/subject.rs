@@ -182,6 +182,7 @@ impl Subject {
             pass: Some(blamed.name.into()),
             dropped_guard: blamed.dropped.map(String::from),
             rules: blamed.own_rules.as_deref().unwrap_or_default().to_vec(),
+            needs_proof: case.needs_proof,
             origin: case.origin.clone(),
         }
     }

@@ -45,6 +45,15 @@ impl Triage {
         }
     }
 
+    /// The case as the pass got it, with any input that the prover found. That alone mostly shows
+    /// the fault, which spares the reducer the prover.
+    pub fn showing(&mut self, case: Case, fault: &Fault) -> Case {
+        let case = Case { function: fault.given.clone(), ..case };
+        let Some(input) = fault.proved_input.clone() else { return case };
+        let case = Case { inputs: vec![input], ..case };
+        Case { needs_proof: self.shows(&case, &fault.symptom, usize::MAX).is_none(), ..case }
+    }
+
     /// Equal for the same fault. The case must be what the pass was given.
     pub fn identity(&mut self, case: &Case, Traced { fault, applied }: &Traced) -> String {
         let (pass, symptom, kind) = (self.subject.name, &fault.symptom, fault.symptom.kind());

@@ -15,8 +15,6 @@ pub const PATIENCE: Duration = Duration::from_secs(10);
 /// A function gets the patience once more for each time that it has this many instructions.
 const INSTRUCTIONS_PER_PATIENCE: usize = 1000;
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
-/// As much as a main thread has.
-const STACK_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
 struct Pulse {
@@ -83,11 +81,12 @@ impl<T: Send + 'static> Watched<T> {
     pub fn spawn(patience: Duration, work: impl FnOnce() -> T + Send + 'static) -> Watched<T> {
         let ((sender, result), pulse) = (mpsc::channel(), Arc::<Mutex<Pulse>>::default());
         let (owner, shared) = (thread::current(), pulse.clone());
-        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-            PULSE.with(|pulse| _ = pulse.set(shared));
-            _ = sender.send(work());
-            owner.unpark();
-        });
+        let thread =
+            thread::Builder::new().stack_size(foldproof_verify::STACK_BYTES).spawn(move || {
+                PULSE.with(|pulse| _ = pulse.set(shared));
+                _ = sender.send(work());
+                owner.unpark();
+            });
         let thread = Some(thread.expect("the system can start a thread"));
         Watched { result, thread, pulse, patience, polled: Instant::now() }
     }
@@ -112,7 +111,14 @@ impl<T: Send + 'static> Watched<T> {
         })?;
         pulse.is_abandoned = true;
         let evidence = Exhibit::Given(Box::new(given.clone()));
-        Some(Box::new(Fault { symptom: Symptom::Hangs, pass, given, input: 0, evidence }))
+        Some(Box::new(Fault {
+            symptom: Symptom::Hangs,
+            pass,
+            given,
+            input: 0,
+            proved_input: None,
+            evidence,
+        }))
     }
 
     pub fn wait(mut self) -> Outcome<T> {

@@ -42,6 +42,12 @@ impl Lanes {
         Lanes { bits: std::array::from_fn(value), computed: 0, undefined: 0, opaque: 0 }
     }
 
+    /// Up to [`LANES`] inputs, side by side. Fewer are repeated.
+    pub fn block(inputs: &[Vec<u64>]) -> Vec<Lanes> {
+        let column = |index| Lanes::from_fn(|lane| inputs[lane % inputs.len()][index]);
+        (0..inputs[0].len()).map(column).collect()
+    }
+
     /// One lane of a value of this size, for a report.
     pub fn datum(&self, lane: usize, bits: u8, base: Base) -> Datum {
         let base = if self.computed >> lane & 1 == 1 { Base::Float } else { base };

@@ -7,6 +7,7 @@
 mod execution;
 mod float;
 mod half;
+pub mod inputs;
 mod instruction;
 mod kernel;
 mod lanes;

@@ -26,6 +26,22 @@ pub struct Run {
 }
 
 impl Run {
+    /// For each output, the lanes in which both runs return and a target's is certain not to refine
+    /// this run's.
+    pub fn wrong_outputs(&self, target: &Run, evaluator: &mut Evaluator) -> Vec<Mask> {
+        let wrong = |((a, bits), (b, _)): (&(Lanes, u8), &(Lanes, u8))| {
+            let judged = self.returned & target.returned & !(a.undefined | a.opaque | b.opaque);
+            judged & (b.undefined | !evaluator.matching(a, b, *bits))
+        };
+        self.outputs.iter().zip(&target.outputs).map(wrong).collect()
+    }
+
+    /// The lanes in which any output is wrong, or only the target's run is undefined.
+    pub fn wrong_lanes(&self, target: &Run, evaluator: &mut Evaluator) -> Mask {
+        let undefined = self.returned & target.undefined;
+        self.wrong_outputs(target, evaluator).into_iter().fold(undefined, |all, lanes| all | lanes)
+    }
+
     /// What a lane returned, or else why it did not.
     pub fn outcome(&self, lane: usize) -> Result<Vec<Datum>, &'static str> {
         match 1 << lane {

@@ -19,6 +19,8 @@ pub struct Case {
     pub dropped_guard: Option<String>,
     /// The rules for that pass, if not its built-in ones.
     pub rules: Vec<Rule>,
+    /// Whether it takes the prover to show the fault.
+    pub needs_proof: bool,
     /// Where the case came from, for the reader.
     pub origin: Option<String>,
 }
@@ -31,6 +33,7 @@ impl From<Function> for Case {
             pass: None,
             dropped_guard: None,
             rules: Vec::new(),
+            needs_proof: false,
             origin: None,
         }
     }
@@ -49,6 +52,9 @@ impl fmt::Display for Case {
         }
         self.dropped_guard.iter().try_for_each(|guard| writeln!(f, "drop-guard {guard}"))?;
         self.rules.iter().try_for_each(|rule| writeln!(f, "rule {rule:#}"))?;
+        if self.needs_proof {
+            writeln!(f, "validate")?;
+        }
         self.origin.iter().try_for_each(|origin| writeln!(f, "origin {}", quoted(origin)))
     }
 }

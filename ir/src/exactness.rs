@@ -5,7 +5,14 @@ use crate::term::{self, FloatOp, Prim, Rounding, Term};
 /// True only if every float operation within the roots gives its exact result. It may miss an exact
 /// `fma` whose product alone would round.
 pub fn nothing_rounds<'g>(roots: &[Term<'g>]) -> Term<'g> {
-    roots[0].graph().all(term::reachable(roots).into_iter().filter_map(is_exact))
+    nothing_rounds_after(roots, &[])
+}
+
+/// The same, whatever went into some given terms.
+pub fn nothing_rounds_after<'g>(roots: &[Term<'g>], given: &[Term<'g>]) -> Term<'g> {
+    let given = term::reachable(given);
+    let own = term::reachable(roots).into_iter().filter(|term| given.binary_search(term).is_err());
+    roots[0].graph().all(own.filter_map(is_exact))
 }
 
 fn is_exact(result: Term) -> Option<Term> {

@@ -29,7 +29,8 @@ impl<'g> Scalar<'g> {
         Scalar { bits, float: bits, computed: no, undefined: no, opaque: no }
     }
 
-    fn is_nan(self) -> Term<'g> {
+    /// False at a size that no float has.
+    pub fn is_nan(self) -> Term<'g> {
         match Format::of(self.bits.bits()) {
             Some(_) => self.float.is_nan(),
             None => self.bits.graph().boolean(false),
@@ -42,7 +43,7 @@ impl<'g> Scalar<'g> {
         self.float.equals(other.float) | (either_computed & self.is_nan() & other.is_nan())
     }
 
-    pub(crate) fn select(condition: Term<'g>, then: Self, otherwise: Self) -> Self {
+    pub fn select(condition: Term<'g>, then: Self, otherwise: Self) -> Self {
         Scalar {
             bits: condition.select(then.bits, otherwise.bits),
             float: condition.select(then.float, otherwise.float),
@@ -116,7 +117,8 @@ impl<'g> Lowering<'g> {
         operands: &[Scalar<'g>],
     ) -> Vec<Scalar<'g>> {
         let bases = opcode.reads(0).map(|(operand, _)| opcode.inputs[operand].base);
-        let flips_inputs = licences.contains(Licences::NSZ) && sees_zero_signs(opcode);
+        // Otherwise the choice on the result covers those on the operands.
+        let flips_inputs = licences.contains(Licences::NSZ) && opcode.sees_zero_signs();
         let mut inputs = operands.to_vec();
         for (input, _) in inputs.iter_mut().zip(bases).filter(|(_, base)| *base == Base::Float) {
             *input = self.float_boundary(opcode, licences, *input, flips_inputs);
@@ -272,14 +274,4 @@ fn outside_domain<'g>(op: FloatOp, operands: &[Term<'g>]) -> Term<'g> {
         }
         _ => first.graph().boolean(false),
     }
-}
-
-/// Whether the sign of a zero operand can change more than the sign of a zero result. Where it
-/// cannot, the choice on the result covers those on the operands.
-fn sees_zero_signs(opcode: Opcode) -> bool {
-    opcode.count_steps(|step| match step.prim() {
-        Prim::Float(op, _) => matches!(op, FloatOp::Div | FloatOp::Approximate(_)),
-        Prim::Select => false,
-        prim => !prim.reads_floats() && step.args().iter().any(|arg| arg.bits() >= 16),
-    }) > 0
 }

@@ -24,6 +24,8 @@ bitflags::bitflags! {
 impl Licences {
     /// The licences that a mode grants by not preserving something.
     pub const UNPRESERVED: Licences = Licences::NSZ.union(Licences::NNAN).union(Licences::NINF);
+    /// Those that let a sum take in a product.
+    pub const FUSING: Licences = Licences::CONTRACT.union(Licences::REASSOC);
 }
 
 /// One way in which a float width departs from IEEE 754's default.

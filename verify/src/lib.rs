@@ -1,4 +1,4 @@
-//! Proves rewrite rules, or finds the simplest input that refutes them.
+//! Proves rewrite rules and translations of programs, or finds the simplest input that refutes them.
 //!
 //! A rule is `Proved` when, at every size and in every mode in scope, no input makes the target
 //! undefined or different where the source is defined. That rests on three things only: rewrites of
@@ -6,6 +6,7 @@
 //! input finding no model. Testing never proves, and a model refutes only once the interpreter has
 //! reproduced it on the unsimplified rule.
 
+mod challenge;
 mod counterexample;
 mod crosscheck;
 mod functions;
@@ -13,12 +14,17 @@ mod obligation;
 mod prover;
 mod search;
 mod smt;
+mod translation;
 mod verdict;
 
 pub use counterexample::{Counterexample, Line};
 pub use crosscheck::crosscheck;
 pub use prover::{Cause, Diagnosis, Engine, Options, Prover, Query, Remedy};
+pub use translation::{Bounds, Mismatch, Narrowing, Validation, Validator};
 pub use verdict::{Doubt, Verdict};
+
+/// How much stack a thread that proves should have, since z3 recurses on the depth of a formula.
+pub const STACK_BYTES: usize = 256 << 20;
 
 /// The version of the Z3 library that is loaded.
 pub fn solver_version() -> &'static str {

@@ -1,13 +1,8 @@
-//! One rule at one size in one mode, and the loop that settles it.
-//!
-//! Under `nsz` the source may pick the signs of zeros, so an input is a counterexample only if it
-//! fails for all of the source's choices. We start from the strict choice alone. Whenever an input
-//! fails for the choices so far but another would rescue it, that choice joins them.
+//! One rule at one size in one mode.
 
 use crate::Counterexample;
-use crate::functions::Functions;
-use crate::search::{Answer, Model, Search, shrink};
-use crate::verdict::Doubt;
+use crate::challenge::{Challenge, Outcome};
+use crate::search::Search;
 use foldproof_ir::exactness::nothing_rounds;
 use foldproof_ir::rule::{Encoding, Instance, Reading};
 use foldproof_ir::term::{Graph, Term};
@@ -26,20 +21,10 @@ pub enum Standard {
     Unrounded,
 }
 
-pub enum Outcome {
-    Holds,
-    Fails(Box<Counterexample>),
-    Open(Doubt),
-}
-
 pub struct Obligation<'r, 'g> {
     encoding: Encoding<'r, 'g>,
     reading: Reading,
-    /// For any one choice of the source's.
-    fails: Term<'g>,
-    functions: Functions<'g>,
-    /// Fails for each of the source's choices so far. Unsatisfiable means that the rule holds.
-    pub violation: Term<'g>,
+    pub challenge: Challenge<'g>,
 }
 
 impl<'r, 'g> Obligation<'r, 'g> {
@@ -61,51 +46,17 @@ impl<'r, 'g> Obligation<'r, 'g> {
             }
             Standard::Unrounded => encoding.fails() & is_unrounded(&encoding),
         };
-        let functions = Functions::default();
-        let mut obligation =
-            Obligation { encoding, reading, fails, functions, violation: graph.boolean(true) };
-        obligation.add_choice(&Model::default());
-        obligation
+        let challenge = Challenge::new(fails, &encoding.source.choices);
+        Obligation { encoding, reading, challenge }
     }
 
-    fn choose(&self, term: Term<'g>, choices: &Model<'g>) -> Term<'g> {
-        let is_choice = |term| self.encoding.source.choices.contains(&term);
-        term.substitute(|term| is_choice(term).then(|| choices.constant(term)))
-    }
-
-    fn add_choice(&mut self, choices: &Model<'g>) {
-        let fails = self.choose(self.fails, choices);
-        self.violation = self.violation & self.functions.free_nan_bits(&[fails])[0];
-    }
-
-    pub fn settle(&mut self, search: &mut Search) -> Outcome {
-        loop {
-            let model = match search.satisfy(self.violation) {
-                Answer::Unsatisfiable => return Outcome::Holds,
-                Answer::Open(doubt) => return Outcome::Open(doubt),
-                Answer::Model(model) => shrink(self.violation, model),
-            };
-            // This also leaves the transcendentals open, so a refutation cannot rest on their
-            // values.
-            let fails = self.functions.free_nan_bits(&[self.fails])[0];
-            let is_fixed =
-                |term: Term| term.is_variable() && !self.encoding.source.choices.contains(&term);
-            let rescued = !fails.substitute(|term| is_fixed(term).then(|| model.constant(term)));
-            match search.confirm(rescued) {
-                Answer::Unsatisfiable => {
-                    let counterexample = Counterexample::new(
-                        &self.encoding,
-                        self.reading,
-                        &mut self.functions,
-                        &model,
-                    );
-                    return Outcome::Fails(Box::new(counterexample));
-                }
-                Answer::Open(doubt) => return Outcome::Open(doubt),
-                Answer::Model(choices) => self.add_choice(&choices),
-            }
-            if search.time_left().is_zero() {
-                return Outcome::Open(Doubt::OutOfTime);
+    pub fn settle(&mut self, search: &mut Search) -> Outcome<Counterexample> {
+        match self.challenge.settle(search) {
+            Outcome::Holds => Outcome::Holds,
+            Outcome::Open(doubt) => Outcome::Open(doubt),
+            Outcome::Fails(model) => {
+                let functions = &mut self.challenge.functions;
+                Outcome::Fails(Counterexample::new(&self.encoding, self.reading, functions, &model))
             }
         }
     }

@@ -15,8 +15,8 @@ pub enum Verdict<Found = Counterexample> {
     Vacuous,
     Unknown {
         doubt: Doubt,
-        /// The sizes at which the rule stayed open, such as `a:32 b:64`.
-        sizes: Vec<String>,
+        /// The sizes at which a rule stayed open, such as `a:32 b:64`, or the results of a program.
+        places: Vec<String>,
         inputs_tried: u64,
     },
     /// Names the opcode, condition or construct.
@@ -32,6 +32,14 @@ pub enum Doubt {
     NoRealMeaning(String),
     /// An inexact rule fails over the reals, but on no input that floats compute exactly.
     NoExactWitness,
+    /// The programs differ for the choices that were tried, but on no input found for all.
+    Unconfirmed,
+    /// On no input do both programs return within the loop bound.
+    NeverReturns,
+    /// The target ran out of loop iterations on an input on which the source returns.
+    MayNotReturn,
+    /// Unrolling a program went past this limit.
+    TooLarge(String),
     Solver(String),
 }
 
@@ -66,8 +74,13 @@ impl<Found> Verdict<Found> {
             }
             Verdict::Vacuous => Some("no input meets the conditions".into()),
             Verdict::Unsupported(what) => Some(what.clone()),
-            Verdict::Unknown { doubt, sizes, inputs_tried } => {
-                Some(format!("{doubt} (at {}); {inputs_tried} inputs tried", sizes.join("; ")))
+            Verdict::Unknown { doubt, places, inputs_tried } => {
+                let at = if places.is_empty() {
+                    String::new()
+                } else {
+                    format!(" (at {})", places.join("; "))
+                };
+                Some(format!("{doubt}{at}; {inputs_tried} inputs tried"))
             }
             _ => None,
         }
@@ -85,6 +98,17 @@ impl std::fmt::Display for Doubt {
             Doubt::NoExactWitness => {
                 write!(f, "fails over the reals, but on no input found where nothing rounds")
             }
+            Doubt::Unconfirmed => write!(
+                f,
+                "each difference found may be due to a licence, a precision qualifier or the bits of a NaN"
+            ),
+            Doubt::NeverReturns => {
+                write!(f, "no input was found that returns within the loop bound")
+            }
+            Doubt::MayNotReturn => {
+                write!(f, "the target may loop forever where the source returns")
+            }
+            Doubt::TooLarge(limit) => write!(f, "more than {limit}, once unrolled"),
             Doubt::Solver(what) => write!(f, "z3 failed: {what}"),
         }
     }

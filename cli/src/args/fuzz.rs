@@ -1,6 +1,6 @@
 //! The arguments of `fuzz`, `replay` and `reduce`.
 
-use super::{Jobs, Output, Scope, seconds};
+use super::{Jobs, Limits, Output, Scope, seconds};
 use clap::Args;
 use foldproof_fuzz::Shard;
 use std::ffi::OsString;
@@ -28,10 +28,15 @@ pub struct Fuzz {
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub time: Option<Duration>,
+    /// Also prove each run of the pass, which finds faults that few inputs show
+    #[arg(long)]
+    pub validate: bool,
+    #[command(flatten)]
+    pub limits: Limits,
     /// Where to save the reduced cases
     #[arg(long, value_name = "DIR", default_value = "findings")]
     pub out: PathBuf,
-    /// An earlier JSON result: only a finding with other rewrites fails this run
+    /// An earlier JSON result: only a fault that it lacks fails this run
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
     #[command(flatten)]
@@ -82,6 +87,15 @@ pub struct Subject {
     /// Rules for the algebraic pass, in place of the built-in ones
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,
+}
+
+impl Subject {
+    /// The options, as they were given.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        let guard = self.drop_guard.iter().map(|guard| format!("--drop-guard={guard}"));
+        let rules = self.rules.iter().map(|rules| format!("--rules={}", rules.display()));
+        [format!("--pass={}", self.pass)].into_iter().chain(guard).chain(rules)
+    }
 }
 
 #[derive(Args)]

@@ -7,7 +7,7 @@ mod report;
 mod scope;
 
 pub use fuzz::{Fuzz, Reduce, Replay, Retarget, Subject};
-pub use programs::{Gen, Opt, Run};
+pub use programs::{Gen, Limits, Opt, Run, Tv};
 pub use prove::{Engine, Prove};
 pub use report::Report;
 pub use scope::Scope;
@@ -22,6 +22,7 @@ Examples:
   foldproof prove -e '(fmin a (fabs a)) => a'
   foldproof prove ~/src/mesa
   foldproof prove ~/src/mesa --format html > mesa.html
+  foldproof tv before.ssa after.ssa
   foldproof fuzz --pass algebraic --rules mine.rules
   foldproof fuzz --pass modifiers --drop-guard no-clamp
 
@@ -44,6 +45,8 @@ pub enum Command {
     Prove(Prove),
     /// Run random programs before and after a pass, and reduce any difference
     Fuzz(Fuzz),
+    /// Prove that the programs in one file refine those in another
+    Tv(Tv),
     /// Rerun saved cases; the status is 1 if a fault shows
     Replay(Replay),
     /// Print the smallest form of a failing case

@@ -1,9 +1,11 @@
 //! The arguments of the commands that take or make programs.
 
-use super::{Scope, Subject};
+use super::{Jobs, Output, Scope, Subject, seconds};
 use clap::Args;
+use foldproof_verify::Bounds;
 use std::num::NonZeroU64;
 use std::path::PathBuf;
+use std::time::Duration;
 
 #[derive(Args)]
 pub struct Gen {
@@ -32,6 +34,57 @@ pub struct Opt {
     pub file: PathBuf,
     #[command(flatten)]
     pub subject: Subject,
+    /// Prove each run of the pass. As text, the verdicts go to standard error; in another format,
+    /// they take the programs' place
+    #[arg(long, required_if_eq_any = ["json", "html", "junit", "markdown"].map(|name| ("format", name)))]
+    pub validate: bool,
+    #[command(flatten)]
+    pub limits: Limits,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Tv {
+    /// The programs before a compiler has changed them, or - for standard input
+    pub before: PathBuf,
+    /// The same afterwards; functions are paired by name
+    pub after: PathBuf,
+    /// Judge only this function; may be repeated
+    #[arg(long = "function", value_name = "NAME")]
+    pub functions: Vec<String>,
+    #[command(flatten)]
+    pub limits: Limits,
+    #[command(flatten)]
+    pub jobs: Jobs,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Limits {
+    /// The time limit for the proof of one function
+    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
+    timeout: Duration,
+    /// How many times a loop may go round, unless constants decide that
+    #[arg(long, value_name = "N", default_value_t = Bounds::default().trips)]
+    unroll: u32,
+}
+
+impl Limits {
+    pub fn bounds(&self) -> Bounds {
+        Bounds { timeout: self.timeout, trips: self.unroll }
+    }
+
+    /// The options that differ from the defaults.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        let Bounds { timeout, trips } = Bounds::default();
+        let timeout =
+            (self.timeout != timeout).then(|| format!("--timeout={}", self.timeout.as_secs_f64()));
+        timeout
+            .into_iter()
+            .chain((self.unroll != trips).then(|| format!("--unroll={}", self.unroll)))
+    }
 }
 
 #[derive(Args)]

@@ -4,11 +4,13 @@ pub mod cases;
 pub mod check;
 pub mod eval;
 pub mod fuzz;
+pub mod opt;
 pub mod passes;
 pub mod programs;
 pub mod prove;
 pub mod reduce;
 pub mod report;
+pub mod tv;
 
 use crate::args::{Output, PlainFormat, PlainOutput};
 use crate::results::{JSON_FORMAT, Results};

@@ -1,4 +1,4 @@
-//! `gen`, `opt` and `run`.
+//! `gen` and `run`.
 
 use crate::render::{self, BOLD, Diagnostics, styled};
 use crate::{Status, args, files};
@@ -23,30 +23,6 @@ pub fn generate(args: &args::Gen, out: &mut dyn Write) -> Result<Status> {
         let mut case = generator.numbered(args.seed, number);
         case.function = case.function.renumbered();
         case.function.name = format!("program{}", number + 1);
-        writeln!(out, "{case}")?;
-    }
-    Ok(Status::Holds)
-}
-
-pub fn optimize(args: &args::Opt, out: &mut dyn Write) -> Result<Status> {
-    let subject = super::fuzz::subject(&args.subject)?;
-    let mut passes = subject.passes();
-    for mut case in files::read_cases(&args.file)? {
-        for pass in &mut passes {
-            let (mut ledger, mut problem) = (Ledger::dropping(subject.dropped), None);
-            let rests = pass.run(&mut case.function, &mut ledger, &mut |swept| {
-                problem = swept.problems().into_iter().next();
-                problem.is_none()
-            });
-            let name = &case.function.name;
-            if let Some(problem) = problem {
-                render::warn(&format!("the pass left `{name}` malformed: {}", problem.message));
-                writeln!(out, "{case}")?;
-                return Ok(Status::Refuted);
-            } else if !rests {
-                render::warn(&format!("the pass was stopped, since it kept changing `{name}`"));
-            }
-        }
         writeln!(out, "{case}")?;
     }
     Ok(Status::Holds)

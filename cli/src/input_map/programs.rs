@@ -2,7 +2,7 @@
 
 use super::{Cell, Points};
 use crate::results::Listings;
-use foldproof_interp::{Evaluator, Event, Interpreter, LANES, Lanes, Mask, Run, lanes_of};
+use foldproof_interp::{Event, Interpreter, LANES, Lanes, Mask, Run, lanes_of};
 use foldproof_ir::{Function, Licences, syntax};
 use itertools::Itertools;
 
@@ -19,7 +19,11 @@ pub fn judge(Listings { before, after }: &Listings, points: &Points) -> Option<V
         let size: usize = function.bodies().map(|body| body.function.size()).sum();
         size <= MOST_INSTRUCTIONS && function.input_layout().count() == points.len()
     };
-    if !fits(&source) || !fits(&target) || has_other_freedom(&source) {
+    if !fits(&source)
+        || !fits(&target)
+        || has_other_freedom(&source)
+        || source.interface_difference(&target).is_some()
+    {
         return None;
     }
     let mut interpreter = Interpreter::default();
@@ -53,7 +57,7 @@ fn judge_block(
     for (target, lanes) in &targets {
         let mut unmatched = lanes & !unfinished;
         for (source, lanes) in &sources {
-            unmatched &= !lanes | differs(source, target, &mut interpreter.evaluator);
+            unmatched &= !lanes | source.wrong_lanes(target, &mut interpreter.evaluator);
         }
         fails |= unmatched;
     }
@@ -65,16 +69,6 @@ fn judge_block(
     let undefined =
         strict[0].outputs.iter().fold(strict[0].returned, |all, (a, _)| all & a.undefined);
     Cell::of_lanes(fails, strict[0].undefined | undefined, unjudged)
-}
-
-/// The lanes in which one run is certain not to refine another.
-fn differs(source: &Run, target: &Run, evaluator: &mut Evaluator) -> Mask {
-    let outputs = source.outputs.iter().zip(&target.outputs).filter(|(a, b)| a.1 == b.1);
-    let wrong = outputs.fold(0, |wrong, ((a, bits), (b, _))| {
-        let judged = !(a.undefined | a.opaque | b.opaque);
-        wrong | judged & (b.undefined | !evaluator.matching(a, b, *bits))
-    });
-    source.returned & (target.undefined | target.returned & wrong)
 }
 
 /// A run for each sequence of choices, the strict one first, with the lanes that it is for; and the

@@ -24,7 +24,6 @@ impl Counterexample {
 
     /// Two programs that were read separately, so that only their names relate their values.
     /// Numbers count as names only if both return the same ones, as after no renumbering.
-    #[allow(dead_code, reason = "for the `tv` command")]
     pub fn of_programs(runs: &[Evidence; 2]) -> Counterexample {
         let keeps_numbers = returns(&runs[0].function) == returns(&runs[1].function);
         let keys = runs.each_ref().map(|Evidence { function, .. }| {

@@ -15,6 +15,7 @@ use crate::shard::Shard;
 use crate::subject::Subject;
 use crate::watchdog;
 use filing::Filing;
+use foldproof_verify::Bounds;
 use search::Search;
 use std::num::NonZeroUsize;
 use std::time::Duration;
@@ -35,6 +36,8 @@ pub struct Campaign {
     pub patience: Duration,
     /// Whether findings get their rule forms, which takes the prover.
     pub states_rules: bool,
+    /// Whether to prove each run of a pass too, and within which limits.
+    pub validation: Option<Bounds>,
     pub jobs: usize,
 }
 
@@ -86,6 +89,7 @@ impl Campaign {
             max_failures: usize::MAX,
             patience: watchdog::PATIENCE,
             states_rules: true,
+            validation: None,
             jobs: std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
         }
     }

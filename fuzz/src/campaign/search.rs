@@ -8,6 +8,7 @@ use crate::oracle::{Coverage, Fault, Symptom};
 use crate::triage::{Traced, Triage, trace};
 use crate::watchdog::{Watched, lock};
 use foldproof_ir::case::Case;
+use foldproof_verify::Validator;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
@@ -82,6 +83,9 @@ impl Board {
     fn work(&self, job: usize) {
         let subject = &self.campaign.subject;
         let (mut generator, mut checker) = (self.generator(), subject.checker());
+        if let Some(limits) = self.campaign.validation {
+            checker = checker.validating(Validator::new(limits));
+        }
         let mut triages = FxHashMap::default();
         while let Some(position) = self.claim(job) {
             let case = self.program(&mut generator, position);
@@ -98,7 +102,7 @@ impl Board {
 
     fn report(&self, position: u64, case: Case, traced: Traced, triage: &mut Triage) {
         let Campaign { subject, shard, .. } = &self.campaign;
-        let case = Case { function: traced.fault.given.clone(), ..case };
+        let case = triage.showing(case, &traced.fault);
         let identity = triage.identity(&case, &traced);
         let fault = traced.fault;
         let hangs = matches!(fault.symptom, Symptom::Hangs);

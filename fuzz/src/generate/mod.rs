@@ -4,7 +4,6 @@
 mod builder;
 mod decorate;
 mod dice;
-mod inputs;
 mod operands;
 mod plant;
 mod seeds;
@@ -13,6 +12,7 @@ mod shader;
 use arbitrary::Unstructured;
 use builder::Builder;
 use dice::Dice;
+use foldproof_interp::inputs;
 use foldproof_ir::bits::Sizes;
 use foldproof_ir::case::Case;
 use foldproof_ir::mode::ControlScope;

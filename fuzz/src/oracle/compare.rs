@@ -22,14 +22,13 @@ pub fn compare(
         | source.exhausted & target.returned;
     let mut failures = vec![(diverges, Symptom::Diverges)];
     let mut compared = 0;
-    for (index, ((a, bits), (b, _))) in source.outputs.iter().zip(&target.outputs).enumerate() {
+    let outputs =
+        source.outputs.iter().zip(&target.outputs).zip(source.wrong_outputs(target, evaluator));
+    for (index, (((a, _), (b, _)), wrong)) in outputs.enumerate() {
         let judged = source.returned & target.returned & !(a.undefined | a.opaque | b.opaque);
         compared += u64::from(judged.count_ones());
-        failures.push((judged & b.undefined, Symptom::Undefined(index)));
-        failures.push((
-            judged & !b.undefined & !evaluator.matching(a, b, *bits),
-            Symptom::Differs(index),
-        ));
+        failures.push((wrong & b.undefined, Symptom::Undefined(index)));
+        failures.push((wrong & !b.undefined, Symptom::Differs(index)));
     }
     failures.retain(|(lanes, _)| *lanes != 0);
     (failures, compared)

@@ -3,12 +3,15 @@
 use foldproof_ir::Mode;
 use foldproof_opt::Ledger;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 #[derive(Clone, Default, Debug)]
 pub struct Coverage {
     /// One for each pass.
     pub ledgers: Vec<Ledger>,
     pub modes: FxHashMap<Mode, Share>,
+    /// How many programs the validator gave each verdict.
+    pub verdicts: BTreeMap<&'static str, u64>,
 }
 
 #[derive(Clone, Copy, Default, Debug)]
@@ -34,12 +37,18 @@ impl Coverage {
     /// Hands over the counts so far, and starts again from zero.
     pub fn take(&mut self) -> Coverage {
         let ledgers = self.ledgers.iter_mut().map(Ledger::take).collect();
-        Coverage { ledgers, modes: std::mem::take(&mut self.modes) }
+        let (modes, verdicts) =
+            (std::mem::take(&mut self.modes), std::mem::take(&mut self.verdicts));
+        Coverage { ledgers, modes, verdicts }
     }
 
     pub fn merge(&mut self, other: &Coverage) {
         self.ledgers.resize_with(other.ledgers.len(), Ledger::default);
         self.ledgers.iter_mut().zip(&other.ledgers).for_each(|(ledger, other)| ledger.merge(other));
+        other
+            .verdicts
+            .iter()
+            .for_each(|(name, count)| *self.verdicts.entry(name).or_default() += count);
         other
             .modes
             .iter()

@@ -12,12 +12,11 @@
 
 use super::changes::Changes;
 use super::compare::{Engines, compare};
-use super::fusions::Fusions;
 use super::history::{Hint, History};
 use super::inexact::{Roundings, free_roots};
 use super::{Share, Symptom};
 use foldproof_interp::{Event, Evidence, LANES, Lanes, Mask, Run, Trace, lanes_of};
-use foldproof_ir::program::Value;
+use foldproof_ir::program::{Fusions, Value};
 use foldproof_ir::{Format, Licences};
 use foldproof_opt::Liberties;
 use rand::rngs::SmallRng;
@@ -63,7 +62,9 @@ impl<'p> Pair<'p> {
         inputs: &'p [Lanes],
         engines: &'p mut Engines,
     ) -> Self {
-        let fusions = liberties.fuses.then(|| Fusions::of(changes)).flatten();
+        // A sum that the sweep has left alone has its strict result in the target.
+        let changed = changes.list.iter().map(|change| change.old);
+        let fusions = liberties.fuses.then(|| Fusions::of(&changes.source, changed)).flatten();
         let is_inexact = liberties.is_inexact || !claimed.is_empty();
         let mut free = if is_inexact { free_roots(changes) } else { FxHashSet::default() };
         free.retain(|root| liberties.is_inexact || claimed.contains(root));

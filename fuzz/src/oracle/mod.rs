@@ -11,15 +11,17 @@
 mod changes;
 mod compare;
 mod coverage;
-mod fusions;
 mod guided;
 mod history;
 mod inexact;
+mod narrowing;
 mod permit;
 mod replay;
 mod symptom;
+mod validation;
 
 pub use coverage::{Coverage, Share};
+pub use narrowing::guess_narrowing;
 pub(crate) use permit::Level;
 pub use permit::Permit;
 pub use symptom::Symptom;
@@ -33,6 +35,7 @@ use foldproof_ir::program::Names;
 use foldproof_ir::shader::Witness;
 use foldproof_ir::{Function, Licences, Words};
 use foldproof_opt::{Ledger, Liberties, Pass, catch_panic};
+use foldproof_verify::{Mismatch, Validation, Validator, Verdict};
 use guided::{Freedom, Pair};
 
 #[derive(Clone, Debug)]
@@ -44,6 +47,8 @@ pub struct Fault {
     pub given: Function,
     /// Which of the case's inputs shows it.
     pub input: usize,
+    /// The input that shows it in their place, if it took the prover to find one.
+    pub proved_input: Option<Vec<u64>>,
     /// The function before the sweep that goes wrong, and after it.
     pub evidence: Exhibit,
 }
@@ -67,6 +72,11 @@ pub struct Checker {
     passes: Vec<(Box<dyn Pass>, Liberties)>,
     rebuild: Option<Rebuild>,
     engines: Engines,
+    validator: Validator,
+    /// Whether to use it on a case that does not ask for it.
+    validates: bool,
+    /// What the validator said of the last case, if that got past the other oracles.
+    pub validation: Option<Validation>,
     pub coverage: Coverage,
 }
 
@@ -82,6 +92,9 @@ impl Checker {
         Checker {
             passes,
             rebuild: None,
+            validator: Validator::default(),
+            validates: false,
+            validation: None,
             engines: Engines::default(),
             coverage: Coverage { ledgers, ..Coverage::default() },
         }
@@ -92,24 +105,47 @@ impl Checker {
         Checker { rebuild: Some(Box::new(rebuild)), ..self }
     }
 
+    /// Also proves each run of a pass in which the other oracles find no fault.
+    pub fn validating(self, validator: Validator) -> Checker {
+        Checker { validator, validates: true, ..self }
+    }
+
     /// Runs the passes on a case's function, and looks for an input that shows a fault.
     pub fn check(&mut self, case: &Case) -> Option<Fault> {
         // A short block is repeated, which tries its inputs under different choices.
-        let block = |inputs: &[Vec<u64>]| {
-            (0..inputs[0].len())
-                .map(|i| Lanes::from_fn(|lane| inputs[lane % inputs.len()][i]))
-                .collect()
-        };
-        let blocks: Vec<Vec<_>> = case.inputs.chunks(LANES).map(block).collect();
+        let blocks: Vec<_> = case.inputs.chunks(LANES).map(Lanes::block).collect();
         let mut function = case.function.clone();
-        (0..self.passes.len()).find_map(|pass| {
-            let mut stages = vec![function.clone()];
-            let (symptom, lane, evidence) =
-                self.check_pass(pass, &mut function, &mut stages, &blocks)?;
+        self.validation = None;
+        let fault = (0..self.passes.len()).find_map(|pass| {
+            let (mut stages, mut proved_input) = (vec![function.clone()], None);
+            let flaw = self.check_pass(pass, &mut function, &mut stages, &blocks);
+            let (symptom, lane, evidence) = flaw.or_else(|| {
+                let validates = self.validates || case.needs_proof;
+                let Mismatch { input, result, runs } =
+                    validates.then(|| self.validate(pass, &stages))??;
+                proved_input = Some(input);
+                Some((Symptom::of_mismatch(result, &runs[1]), 0, Exhibit::Runs(runs.into())))
+            })?;
             let start = lane / LANES * LANES;
             let input = start + (lane - start) % (case.inputs.len() - start).max(1);
-            Some(Fault { symptom, pass, given: stages.swap_remove(0), input, evidence })
-        })
+            let given = stages.swap_remove(0);
+            Some(Fault { symptom, pass, given, input, proved_input, evidence })
+        });
+        let is_judged = fault.as_ref().is_none_or(|fault| fault.proved_input.is_some());
+        if let Some(validation) = self.validation.as_ref().filter(|_| is_judged) {
+            *self.coverage.verdicts.entry(validation.verdict.name()).or_default() += 1;
+        }
+        fault
+    }
+
+    fn validate(&mut self, pass: usize, stages: &[Function]) -> Option<Mismatch> {
+        let witness = self.passes[pass].0.witness();
+        let found = validation::validate_run(&mut self.validator, stages, witness);
+        let overall = self.validation.take().unwrap_or(Verdict::Proved.into()).then(found);
+        let Verdict::Refuted(mismatch) = &self.validation.insert(overall).verdict else {
+            return None;
+        };
+        Some(Mismatch::clone(mismatch))
     }
 
     /// Appends the function after each sweep to `stages`.

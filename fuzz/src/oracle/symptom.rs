@@ -1,5 +1,6 @@
 //! The ways in which a pass goes wrong.
 
+use foldproof_interp::Evidence;
 use foldproof_opt::Panic;
 
 #[derive(Clone, Debug)]
@@ -24,6 +25,17 @@ pub enum Symptom {
 }
 
 impl Symptom {
+    /// From the result that is wrong, if there is one, and the target's run.
+    pub(super) fn of_mismatch(result: Option<usize>, target: &Evidence) -> Symptom {
+        match (result, &target.outcome) {
+            (Some(index), Ok(results)) if results[index].value.is_none() => {
+                Symptom::Undefined(index)
+            }
+            (Some(index), Ok(_)) => Symptom::Differs(index),
+            _ => Symptom::Diverges,
+        }
+    }
+
     /// What all the symptoms of one fault share.
     pub fn kind(&self) -> &'static str {
         match self {

@@ -4,7 +4,7 @@ use super::{Execution, Frame};
 use crate::lanes::{LANES, Lanes, Mask, lanes_of};
 use crate::program::{Event, Harm};
 use foldproof_ir::program::Value;
-use foldproof_ir::shader::{Argument, Context, Effect, Narrowed, Place, Role, Shape, Var};
+use foldproof_ir::shader::{Argument, Effect, Narrowed, Place, Shape, Var};
 use smallvec::{SmallVec, smallvec};
 
 /// A place whose indices have been evaluated.
@@ -42,12 +42,7 @@ impl<'e> Execution<'e, '_> {
             }
             Effect::Call { callee, arguments, result } => {
                 let body = frame.body.callee(callee);
-                let is_shared = body.function.role == Role::Subroutine;
-                let context = if is_shared {
-                    Context::of_body(body.index)
-                } else {
-                    frame.context.within(value)
-                };
+                let context = frame.context.of_call(value, body);
                 let mut inner = self.frame(body, context, frame.end);
                 let (mut outgoing, mut harm) = (Vec::new(), Harm::default());
                 for ((index, formal), argument) in body.function.formals().zip(arguments) {

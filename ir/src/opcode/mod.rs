@@ -209,8 +209,17 @@ impl Definition {
         self.count_steps(|step| step.prim().is_transcendental()) > 0
     }
 
+    /// Whether the sign of a zero operand can change more than the sign of a zero float result.
+    pub fn sees_zero_signs(&self) -> bool {
+        self.count_steps(|step| match step.prim() {
+            Prim::Float(op, _) => matches!(op, FloatOp::Div | FloatOp::Approximate(_)),
+            Prim::Select => false,
+            prim => !prim.reads_floats() && step.args().iter().any(|arg| arg.bits() >= 16),
+        }) > 0
+    }
+
     /// How many primitives of the expansion pass a test, at 32 bits.
-    pub(crate) fn count_steps(&self, test: impl Fn(Term) -> bool) -> usize {
+    fn count_steps(&self, test: impl Fn(Term) -> bool) -> usize {
         let Meaning::Compute(body) = &self.meaning else {
             return 0;
         };

@@ -4,6 +4,7 @@ mod check;
 mod definitions;
 mod encodable;
 mod flow;
+mod fusions;
 mod modifiers;
 mod print;
 
@@ -11,6 +12,7 @@ pub(crate) use check::MAX_COMPONENTS;
 pub use check::{Problem, Site};
 pub use definitions::Definitions;
 pub use flow::Flow;
+pub use fusions::Fusions;
 pub use modifiers::{Destination, Encoding, Modifiers, Omod, Source, Stages, Step};
 pub use print::Names;
 pub(crate) use print::complete;

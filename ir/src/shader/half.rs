@@ -1,6 +1,6 @@
 //! What it means to run part of a 32-bit program at 16 bits, and how to say which part.
 
-use super::Var;
+use super::{Body, Role, Var};
 use crate::program::{Instruction, Step, Value};
 use crate::{Base, Function, Opcode};
 use smallvec::SmallVec;
@@ -41,6 +41,14 @@ impl Context {
     /// That of a built-in which is called from here.
     pub fn within(&self, call: Value) -> Context {
         Context { body: self.body, calls: self.calls.iter().copied().chain([call]).collect() }
+    }
+
+    /// That of any function which is called from here.
+    pub fn of_call(&self, call: Value, callee: Body) -> Context {
+        match callee.function.role {
+            Role::Subroutine => Context::of_body(callee.index),
+            _ => self.within(call),
+        }
     }
 
     pub fn choice(&self, narrowed: Narrowed) -> Choice {

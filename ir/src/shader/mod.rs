@@ -161,6 +161,26 @@ impl Function {
         globals.filter(|(_, global)| global.storage.is_interface() && global.storage.is_writable())
     }
 
+    /// What keeps another function from being run and judged in this one's place, if anything.
+    pub fn interface_difference(&self, other: &Function) -> Option<String> {
+        let parameters = |function: &Function| {
+            function.parameters.iter().map(|&p| function.ty(p)).collect::<Vec<_>>()
+        };
+        let observed = |function: &Function| {
+            function
+                .observed()
+                .map(|(_, global)| global.shape.layout().collect::<Vec<_>>())
+                .collect::<Vec<_>>()
+        };
+        let differences = [
+            (parameters(self) != parameters(other), "parameters"),
+            (self.result_types() != other.result_types(), "results"),
+            (observed(self) != observed(other), "outputs, buffers or shared variables"),
+        ];
+        let (_, what) = differences.into_iter().find(|(differ, _)| *differ)?;
+        Some(format!("the two functions have {what} of other types"))
+    }
+
     /// How many scalars a run gives.
     pub fn output_count(&self) -> usize {
         let returned = self.result_types().into_iter().map(|ty| usize::from(ty.components));

@@ -11,8 +11,8 @@ use crate::program::Site;
 use crate::shader::{Role, Var};
 use crate::{Function, Mode};
 
-const DIRECTIVES: [&str; 7] =
-    ["format", "function", "input", "pass", "drop-guard", "rule", "origin"];
+const DIRECTIVES: [&str; 8] =
+    ["format", "function", "input", "pass", "drop-guard", "rule", "validate", "origin"];
 
 /// Reads a file of well-formed functions, each followed by the lines that make it a [`Case`].
 pub fn parse_cases(text: &str) -> Result<Vec<Case>, Vec<Error>> {
@@ -66,6 +66,7 @@ fn directive(cursor: &mut Cursor, cases: &mut Vec<Case>) -> Result<(), Vec<Error
             case.dropped_guard = Some(cursor.word("a guard's name")?.text.into())
         }
         ("rule", Some(case)) => case.rules.push(RuleReader::default().rule(cursor)?),
+        ("validate", Some(case)) => case.needs_proof = true,
         ("origin", Some(case)) => case.origin = Some(cursor.name("text in quotes")?),
         (word, _) if DIRECTIVES.contains(&word) => {
             return Err(keyword.error(format!("`{word}` belongs after its function")).into());

@@ -99,6 +99,10 @@ impl Algebraic {
         let operands =
             reads.map(|(operand, index)| definitions.constant(root.operands[operand], index));
         let operands = operands.collect::<Option<Vec<_>>>()?;
+        // The interpreter's value for a transcendental is only one of those that it may have.
+        if root.opcode.is_transcendental() {
+            return None;
+        }
         let mut operands: Vec<_> = operands.into_iter().map(Lanes::splat).collect();
         let mut results = Vec::new();
         self.evaluator.execute((function, root), 0, &mut operands, false, &mut results);

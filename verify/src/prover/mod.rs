@@ -5,8 +5,9 @@ mod inexact;
 
 pub use diagnosis::{Cause, Diagnosis, Remedy};
 
+use crate::challenge::Outcome;
 use crate::functions::Functions;
-use crate::obligation::{Obligation, Outcome, Standard};
+use crate::obligation::{Obligation, Standard};
 use crate::search::{Answer, Effort, Search};
 use crate::smt::{self, Proofs};
 use crate::verdict::{Doubt, Verdict};
@@ -144,9 +145,9 @@ impl<'p> Attempt<'p> {
     }
 
     fn unknown(&self, open: Vec<(&Task, Doubt)>) -> Option<Verdict> {
-        let sizes = open.iter().map(|(task, _)| task.instance.to_string()).unique().collect();
+        let places = open.iter().map(|(task, _)| task.instance.to_string()).unique().collect();
         let doubt = open.into_iter().next()?.1;
-        Some(Verdict::Unknown { doubt, sizes, inputs_tried: self.inputs_tried })
+        Some(Verdict::Unknown { doubt, places, inputs_tried: self.inputs_tried })
     }
 
     /// Tests every size and mode before it solves any, since a wrong rule then needs no solver.
@@ -178,12 +179,14 @@ impl<'p> Attempt<'p> {
                 if round == effort || !matches!(outcome, Outcome::Open(_)) {
                     let kind = if standard == Standard::Refinement { "bits" } else { "exact" };
                     self.record(kind, instance, controls, || {
-                        smt::direct(obligation.violation).text
+                        smt::direct(obligation.challenge.violation).text
                     });
                 }
                 match outcome {
                     Outcome::Holds => {}
-                    Outcome::Fails(counterexample) => return Verdict::Refuted(counterexample),
+                    Outcome::Fails(counterexample) => {
+                        return Verdict::Refuted(counterexample.into());
+                    }
                     Outcome::Open(doubt) => {
                         let gives_up =
                             self.prover.is_hasty && round == effort && doubt == Doubt::OutOfTime;

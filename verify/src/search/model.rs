@@ -17,6 +17,17 @@ impl<'g> Model<'g> {
         variable.like(self.get(variable))
     }
 
+    /// The term with the variables that have values here replaced by them.
+    pub fn apply(&self, term: Term<'g>) -> Term<'g> {
+        term.substitute(|term| Some(term.like(*self.0.get(&term)?)))
+    }
+
+    /// Where both have a value, the other's counts.
+    pub fn with(mut self, other: Model<'g>) -> Model<'g> {
+        self.0.extend(other.0);
+        self
+    }
+
     pub fn evaluate(&self, terms: &[Term<'g>]) -> Vec<u64> {
         foldproof_interp::evaluate(
             terms,

@@ -2,6 +2,7 @@
 
 use super::polynomial::Polynomials;
 use foldproof_interp::fold_constant;
+use foldproof_ir::Format;
 use foldproof_ir::bits::mask;
 use foldproof_ir::term::{self, Args, Direction, FloatOp, Prim, Rounding, Term};
 
@@ -169,11 +170,17 @@ fn float<'g>(term: Term<'g>, args: &[Term<'g>]) -> Option<Term<'g>> {
 }
 
 /// The product of two widened floats is exact, and is zero or normal: each format has more than
-/// twice the precision and the exponents of the one before.
+/// twice the precision and the exponents of the one before. A constant that the one before holds
+/// counts as widened.
 fn exact_product<'g>(term: Term<'g>, args: &[Term<'g>]) -> Option<Term<'g>> {
     let are_widened = |factors: &[Term]| {
-        let is_widened =
-            |a: &Term| float_op(*a) == Some(FloatOp::Convert) && a.arg(0).bits() < a.bits();
+        let is_widened = |a: &Term| match (a.value(), Format::of(a.bits() / 2)) {
+            (Some(value), Some(narrow)) => {
+                let number = a.format().decode(value);
+                narrow.decode(narrow.encode(number)) == number
+            }
+            _ => float_op(*a) == Some(FloatOp::Convert) && a.arg(0).bits() < a.bits(),
+        };
         factors.iter().all(is_widened)
     };
     match (term.prim(), args) {

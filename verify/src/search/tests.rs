@@ -259,6 +259,12 @@ fn simplifying_keeps_the_value_of_products_of_widened_floats() {
         for term in [product, product.flush(), a.fma(b, c).rounded(rounding)] {
             assert_equal(term, simplify(term));
         }
+        for number in [0.0, -3.0, 65504.0, 2f64.powi(-24), 1e-10, 1e30, 1.0001, f64::INFINITY] {
+            let scaled = a.fmul(number).rounded(rounding);
+            for term in [scaled, scaled.flush(), a.fma(a.like(number), c).rounded(rounding)] {
+                assert_equal(term, simplify(term));
+            }
+        }
         let is_exact = sizes[1] < sizes[2];
         assert_eq!(simplify(product.flush()) == a.fmul(b), is_exact);
     }

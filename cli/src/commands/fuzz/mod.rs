@@ -30,6 +30,7 @@ pub fn run(args: &args::Fuzz, out: &mut dyn Write) -> Result<Status> {
         programs: args.programs.map_or(unlimited, u64::from),
         shard: args.shard,
         time: args.time,
+        validation: args.validate.then(|| args.limits.bounds()),
         jobs: args.jobs.count(),
         ..default
     };

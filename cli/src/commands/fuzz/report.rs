@@ -31,7 +31,9 @@ impl Fuzzed {
             failing_programs: *failures as u64,
             interrupted: self.summary.was_interrupted,
             stopped: self.summary.was_stopped,
-            validated: None,
+            validated: campaign.validation.map(|_| {
+                coverage.verdicts.iter().map(|(&name, &count)| (name.into(), count)).collect()
+            }),
             coverage: modes.collect(),
             findings: findings.map(|(found, path)| finding(found, path, known)).collect(),
             rewrites: rewrites.into_iter().map(|(name, fired)| Rewrite { name, fired }).collect(),
@@ -41,7 +43,7 @@ impl Fuzzed {
 }
 
 fn job(campaign: &Campaign, known: &Known) -> Job {
-    let Campaign { subject, scope, limits, seed, programs, time, .. } = campaign;
+    let Campaign { subject, scope, limits, seed, programs, time, validation, .. } = campaign;
     let instructions = Some(limits.instructions).filter(|&n| n != Limits::default().instructions);
     let rules = subject.own_rules().map(|rules| rules.iter().map(|rule| format!("{rule:#}")));
     Job::new(scope.sizes, scope.controls, scope.unpreserved)
@@ -49,6 +51,9 @@ fn job(campaign: &Campaign, known: &Known) -> Job {
         .option("--programs", (*programs < u64::MAX).then_some(programs))
         .option("--time", time.map(|time| time.as_secs_f64()))
         .option("--instructions", instructions)
+        .option("--validate", validation.map(|_| ""))
+        .option("--timeout", validation.map(|bounds| bounds.timeout.as_secs_f64()))
+        .option("--unroll", validation.map(|bounds| bounds.trips))
         .option("--drop-guard", subject.dropped)
         .digest("rules", rules.map(Itertools::collect_vec))
         .digest("baseline", (!known.is_empty()).then(|| known.iter().sorted().collect_vec()))
@@ -62,7 +67,7 @@ fn finding(finding: &Finding, path: &Path, known: &Known) -> results::Finding {
         case_text: case.to_string(),
         instructions: case.function.bodies().map(|body| body.function.size()).sum(),
         found_after: *found_after,
-        new: !known.contains(&baseline::Finding { pass: pass.clone(), rewrites: rewrites.clone() }),
+        new: !known.iter().any(|earlier| earlier.excuses(finding)),
         rewrites: rewrites.clone(),
         rule_form: rule_form.as_ref().map(|form| RuleForm {
             rule: form.rule.to_string(),

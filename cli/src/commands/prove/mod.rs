@@ -19,9 +19,6 @@ use std::path::Path;
 use std::sync::Once;
 use std::time::Instant;
 
-/// z3 recurses on the depth of a formula.
-const STACK_BYTES: usize = 256 << 20;
-
 pub fn run(args: &args::Prove, out: &mut dyn Write) -> Result<Status> {
     let options = Options {
         sizes: args.scope.sizes(),
@@ -104,10 +101,7 @@ impl Judge<'_> {
             let (seconds, new, command) = (started.elapsed().as_secs_f64(), None, None);
             Ok(Proof { name, rule, file, line, number, mesa, seconds, new, judgement, command })
         };
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(jobs.min(entries.len()))
-            .stack_size(STACK_BYTES)
-            .build()?;
+        let pool = crate::threads::pool(jobs.min(entries.len()))?;
         let mut results: Vec<_> =
             pool.install(|| entries.into_iter().par_bridge().map(prove).collect::<Result<_>>())?;
         results.sort_by_key(|proof| proof.number);

@@ -1,16 +1,13 @@
 //! The results that `contract` and `reassoc` allow a sum to have, besides its strict one.
 //!
 //! They are derived from the licences, not from any pass's patterns. Each is spelled out as
-//! instructions just before the sum, so the interpreter computes it from the source's own values.
+//! instructions just before the sum, so the interpreter computes it from the function's own values.
 
-use super::changes::Changes;
-use foldproof_ir::program::{
-    Definitions, Instruction, Modifiers, Operand, Source, Step, Type, Value,
-};
-use foldproof_ir::{Function, Licences, Opcode};
+use super::{Definitions, Instruction, Modifiers, Operand, Source, Step, Type, Value};
+use crate::{Function, Licences, Opcode};
 use rustc_hash::FxHashMap;
 
-/// A source with its alternatives spelled out.
+/// A function with its alternatives spelled out.
 pub struct Fusions {
     pub function: Function,
     /// From each alternative to its sum.
@@ -18,26 +15,23 @@ pub struct Fusions {
 }
 
 impl Fusions {
-    /// For the sums that a sweep has changed. The others have their strict results in the target.
-    pub fn of(changes: &Changes) -> Option<Fusions> {
+    /// For the licensed sums among some of a function's instructions; `None` if there are none.
+    pub fn of<'f>(
+        definitions: &Definitions<'f>,
+        instructions: impl Iterator<Item = &'f Instruction>,
+    ) -> Option<Fusions> {
         let is_licensed_sum = |root: &&Instruction| {
             (root.opcode == "fadd" || root.opcode == "fsub")
                 && root.licences.contains(Licences::CONTRACT)
         };
-        let mut roots =
-            changes.list.iter().map(|change| change.old).filter(is_licensed_sum).peekable();
+        let mut roots = instructions.filter(is_licensed_sum).peekable();
         roots.peek()?;
-        let (source, mut sums) = (changes.source.function, FxHashMap::default());
+        let (source, mut sums) = (definitions.function, FxHashMap::default());
         let (mut function, mut preludes) = (source.clone(), FxHashMap::default());
         for root in roots {
             let ty = Type { bits: source.size_of(root), ..source.ty(root.result) };
-            let mut speller = Speller {
-                definitions: &changes.source,
-                function: &mut function,
-                root,
-                ty,
-                emitted: Vec::new(),
-            };
+            let mut speller =
+                Speller { definitions, function: &mut function, root, ty, emitted: Vec::new() };
             let alternatives =
                 [0, 1].into_iter().flat_map(|side| speller.alternatives(side).unwrap_or_default());
             sums.extend(alternatives.map(|alternative| (alternative, root.result)));
@@ -183,7 +177,8 @@ impl<'f> Speller<'_, 'f> {
 
     fn push(&mut self, ty: Type, opcode: Opcode, operands: &[Operand]) -> Operand {
         let result = self.function.declare(ty);
-        self.emitted.push(Instruction::new(result, opcode, operands));
+        let licences = self.root.licences & Licences::FUSING;
+        self.emitted.push(Instruction { licences, ..Instruction::new(result, opcode, operands) });
         Operand::Value(result)
     }
 

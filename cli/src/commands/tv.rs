@@ -1,0 +1,94 @@
+//! `tv`.
+
+use crate::render::{Progress, shell};
+use crate::results::{Counterexample, Run, Validated, Validation};
+use crate::{Status, args, files, threads};
+use anyhow::{Result, bail, ensure};
+use foldproof_fuzz::guess_narrowing;
+use foldproof_ir::{Function, syntax};
+use foldproof_verify::{Validator, Verdict};
+use itertools::Itertools;
+use rayon::prelude::*;
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::Path;
+use std::time::Instant;
+
+const SHARED_NAN_BITS: &str = "An integer operation may read a computed NaN, whose bits are not \
+    specified. Where the two programs compute it differently, both are taken to give the same bits.";
+
+fn functions(path: &Path) -> Result<Vec<Function>> {
+    let functions = files::read_cases(path)?.into_iter().map(|case| case.function).collect_vec();
+    match functions.iter().map(|function| &function.name).duplicates().next() {
+        Some(name) => bail!("{} has two functions named `{name}`", path.display()),
+        None => Ok(functions),
+    }
+}
+
+pub fn run(args: &args::Tv, out: &mut dyn Write) -> Result<Status> {
+    ensure!(args.before != *"-" || args.after != *"-", "only one file can be standard input");
+    let (started, sides) = (Instant::now(), [functions(&args.before)?, functions(&args.after)?]);
+    let [before, after] = [&args.before, &args.after].map(|path| path.display().to_string());
+    let by_name = sides.each_ref().map(|side| {
+        side.iter().map(|function| (function.name.as_str(), function)).collect::<HashMap<_, _>>()
+    });
+    let mut names =
+        sides.iter().flatten().map(|function| function.name.as_str()).unique().collect_vec();
+    if let Some(name) = args.functions.iter().find(|name| !names.contains(&name.as_str())) {
+        bail!("neither file has a function `{name}`{}", syntax::suggest(name, names));
+    }
+    names.retain(|name| {
+        args.functions.is_empty() || args.functions.iter().contains(&name.to_string())
+    });
+    ensure!(
+        names.iter().any(|name| by_name.iter().all(|side| side.contains_key(name))),
+        "functions are paired by name, and {before} and {after} have none in common"
+    );
+
+    let progress = Progress::new("functions", Some(names.len() as u64));
+    let judge = |validator: &mut Validator, &name: &&str| {
+        let started = Instant::now();
+        let validation = match by_name.each_ref().map(|side| side.get(name)) {
+            [Some(source), Some(target)] => {
+                validator.validate(source, target, &guess_narrowing(source, target))
+            }
+            [None, _] => Verdict::Unsupported(format!("{before} has no such function")).into(),
+            [_, None] => Verdict::Unsupported(format!("{after} has no such function")).into(),
+        };
+        progress.advance();
+        let words =
+            ["tv".into(), shell::path(&before), shell::path(&after), format!("--function={name}")];
+        let command = shell::command(words.into_iter().chain(args.limits.words()));
+        validated(name, &validation, started, command)
+    };
+    let results = threads::pool(args.jobs.count().min(names.len()))?.install(|| {
+        names
+            .par_iter()
+            .with_max_len(16)
+            .map_init(|| Validator::new(args.limits.bounds()), judge)
+            .collect()
+    });
+    let seconds = started.elapsed().as_secs_f64();
+    drop(progress);
+    super::print(Run::Tv(Validation { before, after, seconds, results }), &args.output, out)
+}
+
+pub fn validated(
+    name: &str,
+    foldproof_verify::Validation { verdict, shares_nan_bits }: &foldproof_verify::Validation,
+    started: Instant,
+    command: String,
+) -> Validated {
+    Validated {
+        name: name.into(),
+        verdict: verdict.name().into(),
+        seconds: started.elapsed().as_secs_f64(),
+        reason: verdict.reason(),
+        notes: shares_nan_bits.then(|| SHARED_NAN_BITS.into()).into_iter().collect(),
+        counterexample: match verdict {
+            Verdict::Refuted(mismatch) => Some(Counterexample::of_programs(&mismatch.runs)),
+            _ => None,
+        },
+        command,
+    }
+}

@@ -1,0 +1,265 @@
+//! One attempt on one pair of programs, from unrolling to the verdict.
+
+use super::dataflow::{Dataflow, Node};
+use super::lemmas::{Claim, Finding, Lemmas, Use};
+use super::pairing::Pairing;
+use super::proofs::{Attempt, Zeal};
+use super::refutation::{Refuter, both_return};
+use super::region::{Region, Terms};
+use super::replay::{Mismatch, replay};
+use super::samples::Samples;
+use super::twins::{Argument, Twins};
+use super::unroll::{Spelled, Unrolled, Unroller};
+use super::wishes::Wishes;
+use super::{Narrowing, Stop, Validation, Validator};
+use crate::verdict::{Doubt, Verdict};
+use foldproof_interp::{Interpreter, LANES, Lanes, inputs};
+use foldproof_ir::term::Graph;
+use foldproof_ir::{Format, Function};
+use itertools::Itertools;
+
+/// For how many pairs that seem to differ a counterexample is sought before the rest are paired.
+const MAX_SUSPECTS: usize = 3;
+
+/// A pair that is right in itself may spend a choice that a later one needs. So each method pairs
+/// less than the one before, and is slower.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Method {
+    /// Nodes are also paired just because their samples agree.
+    Lookalikes,
+    Wishes,
+    /// Nothing is paired, and all the results are proved at once.
+    Whole,
+}
+
+#[derive(Clone, Copy)]
+pub struct Task<'t> {
+    /// The source, then the target.
+    pub programs: [&'t Function; 2],
+    /// The target, with the results that its licences are taken to allow.
+    pub spelled: &'t Spelled,
+    pub narrowing: &'t Narrowing,
+    /// The one input to look at, if not all.
+    pub input: Option<&'t [u64]>,
+    pub method: Method,
+}
+
+struct Session<'s> {
+    task: Task<'s>,
+    spelled_source: &'s Function,
+    source: &'s Unrolled,
+    free_source: &'s Unrolled,
+    target: &'s Unrolled,
+    interpreter: &'s mut Interpreter,
+    lemmas: &'s mut Lemmas,
+    bound: u32,
+}
+
+impl Validator {
+    /// Also says whether the target may have gained licences that `spelled` does not use.
+    pub(super) fn session(&mut self, task: Task) -> (Validation, bool) {
+        let Task { programs: [source, _], spelled, narrowing, input, .. } = task;
+        let (Validator { interpreter, lemmas, bounds }, mut flow) = (self, Dataflow::default());
+        let bound = bounds.trips;
+        // A rewrite may have made one of these, and another used it up.
+        for (format, number) in Format::ALL.into_iter().cartesian_product([0.0, 1.0]) {
+            flow.constant(format.encode(number), format.bits());
+        }
+        let spelled_source = Spelled::with_fusions(source);
+        let mut unroller = Unroller {
+            flow: &mut flow,
+            evaluator: &mut interpreter.evaluator,
+            lemmas,
+            bound,
+            input,
+        };
+        let mut unroll = || {
+            let target = unroller.unroll(spelled, &Narrowing::default())?;
+            let (first_source, source) = (unroller.flow.len(), &spelled_source);
+            let guessed = Narrowing { chosen: narrowing.chosen.clone(), ..Narrowing::default() };
+            let free = (!narrowing.allowed.is_empty()).then(|| unroller.unroll(source, narrowing));
+            Ok((free.transpose()?, unroller.unroll(source, &guessed)?, target, first_source))
+        };
+        let (free_source, source, target, first_source) = match unroll() {
+            Ok(unrolled) => unrolled,
+            Err(Stop::Unsupported(what)) => return (Verdict::Unsupported(what).into(), false),
+            Err(Stop::Unknown(doubt)) => return (unknown(doubt, Vec::new(), lemmas).into(), false),
+        };
+        let (source, target, free_source) =
+            (&source, &target, free_source.as_ref().unwrap_or(&source));
+        let spelled_source = &spelled_source.function;
+        Session { task, spelled_source, source, free_source, target, interpreter, lemmas, bound }
+            .run(&flow, first_source)
+    }
+}
+
+fn unknown(doubt: Doubt, places: Vec<String>, lemmas: &Lemmas) -> Verdict<Mismatch> {
+    Verdict::Unknown { doubt, places, inputs_tried: lemmas.inputs_tried }
+}
+
+impl Session<'_> {
+    fn run(&mut self, flow: &Dataflow, first_source: Node) -> (Validation, bool) {
+        let (source, target) = (self.source, self.target);
+        let mut goals =
+            source.outputs.iter().zip(&target.outputs).map(|(&a, &b)| [a, b]).collect_vec();
+        goals.extend(
+            flow.traits(target.steered)
+                .may_be_undefined
+                .then_some([source.steered, target.steered]),
+        );
+        let pairs =
+            goals.iter().copied().chain([[source.exhausted, target.exhausted]]).collect_vec();
+        let mut twins = Twins::new(flow, first_source, &pairs);
+        let verdict = match self.task.method {
+            Method::Whole => match self.prove_at_once(&mut twins, &goals) {
+                Ok(()) => self.within_bound(&twins),
+                Err(doubt) => unknown(doubt, Vec::new(), self.lemmas),
+            },
+            _ => match self.pair(&mut twins, &pairs) {
+                Ok(samples) => self.conclude(&mut twins, &samples, &goals),
+                Err(mismatch) => Verdict::Refuted(mismatch),
+            },
+        };
+        let shares_nan_bits = verdict.holds() && twins.shares_nan_bits();
+        (Validation { verdict, shares_nan_bits }, twins.may_gain_licences)
+    }
+
+    /// Fails if it comes across a counterexample.
+    fn pair(&mut self, twins: &mut Twins, roots: &[[Node; 2]]) -> Result<Samples, Box<Mismatch>> {
+        let sides =
+            [(self.spelled_source, self.source), (&self.task.spelled.function, self.target)];
+        let (wishes, inputs) = (
+            Wishes::of(twins, sides, roots),
+            inputs::for_function(self.task.programs[0], LANES, 0),
+        );
+        let samples =
+            Samples::of_target(twins, Lanes::block(&inputs), &mut self.interpreter.evaluator);
+        let is_needed = twins.needed(roots.iter().map(|pair| pair[0]));
+        let mut pairing =
+            Pairing::new(twins, wishes, samples, self.task.method == Method::Lookalikes);
+
+        let (reserve, mut suspects) = (self.lemmas.time_left() / 10, 0);
+        for node in pairing.twins.source_nodes().collect_vec() {
+            let may_prove = is_needed[node] && self.lemmas.time_left() > reserve;
+            let Some(suspect) =
+                pairing.visit(node, may_prove, &mut self.interpreter.evaluator, self.lemmas)
+            else {
+                continue;
+            };
+            suspects += 1;
+            if suspects <= MAX_SUSPECTS
+                && let Some(found) = self.refute(pairing.twins, Some([node, suspect]), 0.1)
+            {
+                return Err(found.into());
+            }
+        }
+        Ok(pairing.samples)
+    }
+
+    fn refute(&mut self, twins: &Twins, near: Option<[Node; 2]>, share: f64) -> Option<Mismatch> {
+        let Session { source, free_source, target, task, .. } = *self;
+        let found =
+            Refuter { twins, source, free_source, target }.search(near, share, self.lemmas)?;
+        replay(self.interpreter, task, found)
+    }
+
+    fn conclude(
+        &mut self,
+        twins: &mut Twins,
+        samples: &Samples,
+        goals: &[[Node; 2]],
+    ) -> Verdict<Mismatch> {
+        let is_open =
+            |&(_, &[source, target]): &(usize, &[Node; 2])| twins.twin(source) != Some(target);
+        let open = goals.iter().enumerate().filter(is_open).collect_vec();
+        if let Some(found) = open.first().and_then(|_| self.refute(twins, None, 0.3)) {
+            return Verdict::Refuted(found.into());
+        }
+        let mut doubts = Vec::new();
+        for (index, &goal) in open {
+            let Err(doubt) = self.prove(twins, samples, goal) else { continue };
+            if let Some(found) = self.refute(twins, Some(goal), 0.5) {
+                return Verdict::Refuted(found.into());
+            }
+            let is_result = index < self.source.outputs.len();
+            doubts.push((
+                doubt,
+                if is_result {
+                    format!("result {}", index + 1)
+                } else {
+                    "a branch or an index".into()
+                },
+            ));
+        }
+        match doubts.first() {
+            Some((doubt, _)) => unknown(
+                doubt.clone(),
+                doubts.into_iter().map(|doubt| doubt.1).collect(),
+                self.lemmas,
+            ),
+            None => self.within_bound(twins),
+        }
+    }
+
+    /// Whether a result is refined, on the inputs on which both programs return.
+    fn prove(
+        &mut self,
+        twins: &mut Twins,
+        samples: &Samples,
+        goal: [Node; 2],
+    ) -> Result<(), Doubt> {
+        let claim = Claim { pair: goal, used: Use::Result, unless_undefined: None };
+        if (Attempt { twins, samples, lemmas: self.lemmas, zeal: Zeal::WISHED }).prove(claim) {
+            return Ok(());
+        }
+        self.prove_at_once(twins, &[goal])
+    }
+
+    fn prove_at_once(&mut self, twins: &mut Twins, goals: &[[Node; 2]]) -> Result<(), Doubt> {
+        let (graph, sides) = (Graph::default(), [self.source, self.target]);
+        let roots =
+            sides.iter().flat_map(|side| [side.steered, side.exhausted]).chain(goals.concat());
+        let (region, mut terms) =
+            (twins.region(&roots.collect_vec(), Region::WHOLE), Terms::new(twins.flow, &graph));
+        terms.add(&region);
+        let wrong = goals
+            .iter()
+            .map(|&[source, target]| Use::Result.is_wrong(terms.get(source), terms.get(target)));
+        let fails = graph.any(wrong) & both_return(&terms, sides);
+        match self.lemmas.settle(fails, &terms.free_choices, 0.5) {
+            Finding::Holds { is_strict } => {
+                twins.spend(
+                    &region,
+                    &goals.iter().map(|goal| goal[1]).collect_vec(),
+                    Argument::Bits { is_strict, zeros: None },
+                );
+                Ok(())
+            }
+            Finding::Fails => Err(Doubt::Unconfirmed),
+            Finding::Open(doubt) => Err(doubt),
+        }
+    }
+
+    /// For a target that refines the source wherever both return within the bound.
+    fn within_bound(&mut self, twins: &Twins) -> Verdict<Mismatch> {
+        let (flow, graph, sides) = (twins.flow, Graph::default(), [self.source, self.target]);
+        let proved = if twins.rests_on_reals { Verdict::ProvedReal } else { Verdict::Proved };
+        if sides.iter().all(|side| flow.value(side.exhausted) == Some(0)) {
+            return proved;
+        }
+        let roots = sides.iter().flat_map(|side| [side.steered, side.exhausted]).collect_vec();
+        let mut terms = Terms::new(flow, &graph);
+        terms.add(&twins.region(&roots, Region::WHOLE));
+        let (is_defined, returns) =
+            (!terms.get(self.source.steered).undefined, both_return(&terms, sides));
+        let mut is_possible =
+            |test| !matches!(self.lemmas.settle(test, &[], 0.5), Finding::Holds { .. });
+        if !is_possible(is_defined & !returns) {
+            proved
+        } else if self.lemmas.settle(returns, &[], 0.9) != Finding::Fails {
+            unknown(Doubt::NeverReturns, Vec::new(), self.lemmas)
+        } else {
+            Verdict::Bounded(self.bound)
+        }
+    }
+}
