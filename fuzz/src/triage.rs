@@ -4,7 +4,7 @@
 //! guard, if putting it back cures the program; or else the rewrite after which the program first
 //! goes wrong. That takes a few runs of the pass, and no reduction.
 
-use crate::oracle::{Checker, Fault, Symptom};
+use crate::oracle::{Checker, Fault, Rigour, Symptom};
 use crate::reduce::reduce_until;
 use crate::subject::Subject;
 use foldproof_ir::Rule;
@@ -33,11 +33,15 @@ pub(crate) struct Triage {
     /// The same with its dropped guard back.
     guarded: Option<Checker>,
     rewrites: Vec<String>,
+    /// The names that several of the user's rules have.
+    shared_names: Vec<String>,
 }
 
 impl Triage {
     pub fn of(subject: Subject) -> Triage {
+        let names = subject.own_rules().unwrap_or_default().iter();
         Triage {
+            shared_names: names.filter_map(|rule| rule.name.clone()).duplicates().collect(),
             checker: subject.checker(),
             guarded: subject.dropped.map(|_| subject.guarded().checker()),
             rewrites: subject.passes()[0].rewrites(),
@@ -67,10 +71,16 @@ impl Triage {
             // Passes that share a guard share the code that tests it.
             (Some(guard), _) => format!("guard {guard}: {kind}"),
             (None, Symptom::Panics(panic)) => format!("{pass}: {kind} at {}", panic.location),
-            (None, _) => match self.culprit(case, symptom, applied) {
-                Some(rewrite) => format!("{pass}: {kind} by {rewrite}"),
-                None => format!("{pass}: {kind}"),
-            },
+            (None, _) => {
+                // The fault is certain, and these runs only give it a name.
+                self.checker.rigour = Rigour::Suspect;
+                let culprit = self.culprit(case, symptom, applied);
+                self.checker.rigour = Rigour::Confirm;
+                match culprit {
+                    Some(rewrite) => format!("{pass}: {kind} by {rewrite}"),
+                    None => format!("{pass}: {kind}"),
+                }
+            }
         }
     }
 
@@ -102,7 +112,14 @@ impl Triage {
 
     fn name(&self, applied: &Applied) -> String {
         let named = applied.rewrite.and_then(|index| self.rewrites.get(index));
-        named.cloned().unwrap_or_else(|| format!("a rewrite of {}", applied.root))
+        let rule = applied.rewrite.and_then(|index| self.subject.own_rules()?.get(index));
+        match (named, rule) {
+            (Some(name), Some(rule)) if self.shared_names.contains(name) => {
+                format!("{name}: {rule}")
+            }
+            (Some(name), _) => name.clone(),
+            (None, _) => format!("a rewrite of {}", applied.root),
+        }
     }
 
     /// Reduces a case from [`Subject::isolate`], until it is minimal or `gives_up` says so.
@@ -137,8 +154,10 @@ impl Triage {
         traced.is_some_and(|traced| self.identity(case, &traced) == identity)
     }
 
+    /// Each fault keeps its identity.
     fn with_rules(&self, rules: &[Rule]) -> Triage {
-        Triage::of(self.subject.with_only(rules))
+        let shared_names = self.shared_names.clone();
+        Triage { shared_names, ..Triage::of(self.subject.with_only(rules)) }
     }
 
     fn needed_rules(&mut self, case: &Case, symptom: &Symptom, identity: &str) -> Vec<Rule> {

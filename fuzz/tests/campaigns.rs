@@ -40,6 +40,28 @@ fn each_wrong_rule_is_filed_once_and_no_right_one_is_blamed() {
 }
 
 #[test]
+fn wrong_rules_with_one_name_are_separate_findings() {
+    let rules = "max: (imax a b) => a\nmax: (umax a b) => a";
+    let Summary { findings, .. } = campaign(with_rules(rules), 40).run(&|| {});
+    let identities = findings.iter().map(|it| it.identity.clone()).sorted().collect_vec();
+    let expected = rules.lines().map(|rule| format!("algebraic: wrong-result by {rule}"));
+    assert_eq!(identities, expected.collect_vec());
+    assert!(findings.iter().all(|it| it.case.rules.len() == 1));
+}
+
+#[test]
+fn a_job_with_nothing_to_do_takes_nothing_from_the_counts() {
+    let subject = with_rules("");
+    let activity = |programs, jobs| {
+        let summary = Campaign { jobs, ..campaign(subject.clone(), programs) }.run(&|| {});
+        subject.activity(&summary.coverage)
+    };
+    let alone = activity(1, 1);
+    assert_eq!(activity(1, 8), alone);
+    assert_eq!(activity(0, 1).map(|counts| counts.len()), alone.map(|counts| counts.len()));
+}
+
+#[test]
 fn merged_shards_equal_the_whole() {
     let whole = campaign(with_rules(WRONG_RULES), 100);
     let part = |shard: &str| Campaign { shard: shard.parse().unwrap(), jobs: 1, ..whole.clone() };

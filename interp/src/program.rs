@@ -114,6 +114,14 @@ impl Default for Interpreter {
 }
 
 impl Interpreter {
+    /// Does some runs with another limit on [iterations](Interpreter::iterations).
+    pub fn within<T>(&mut self, iterations: u32, runs: impl FnOnce(&mut Self) -> T) -> T {
+        let usual = std::mem::replace(&mut self.iterations, iterations);
+        let result = runs(self);
+        self.iterations = usual;
+        result
+    }
+
     /// Runs the `active` lanes of the inputs, which are laid out as [`Function::input_layout`]
     /// says.
     pub fn run(

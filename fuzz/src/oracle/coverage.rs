@@ -43,7 +43,7 @@ impl Coverage {
     }
 
     pub fn merge(&mut self, other: &Coverage) {
-        self.ledgers.resize_with(other.ledgers.len(), Ledger::default);
+        self.ledgers.resize_with(self.ledgers.len().max(other.ledgers.len()), Ledger::default);
         self.ledgers.iter_mut().zip(&other.ledgers).for_each(|(ledger, other)| ledger.merge(other));
         other
             .verdicts

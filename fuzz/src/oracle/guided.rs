@@ -9,6 +9,10 @@
 //!
 //! A hint is missing where the target has absorbed the licensed instruction. Before an alarm
 //! stands, every sequence of the source's choices is therefore tried for that input.
+//!
+//! A wrong pass often leaves a loop endless, and watching that use up its iterations is slow. So a
+//! target is cut short once it has run several times as long as its source, and an alarm that rests
+//! on that stands only if one unwatched run goes the whole way without returning.
 
 use super::changes::Changes;
 use super::compare::{Engines, compare};
@@ -27,6 +31,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const MAX_SEQUENCES: usize = 256;
 /// How many suspect inputs of a block are searched. The rest are left unjudged.
 const MAX_SUSPECTS: usize = 4;
+/// A target gets the least of these iteration counts that it needs, or that is [`SLACK`] times what
+/// the source needs.
+const SHORT_BUDGETS: [u32; 2] = [128, 1024];
+const SLACK: u32 = 4;
 
 /// What a pass says that it does, and the roots that it says it rewrote inexactly.
 #[derive(Clone, Copy)]
@@ -42,6 +50,17 @@ pub struct Pair<'p> {
     fusions: Option<Fusions>,
     free: FxHashSet<Value>,
     log: FxHashMap<(Value, usize), History>,
+    /// How many iterations the target gets, if not all that the interpreter allows.
+    budget: Option<u32>,
+}
+
+/// What it takes to say that a target does not return.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rigour {
+    /// It runs several times as long as its source.
+    Suspect,
+    /// It uses up all the iterations that the interpreter allows.
+    Confirm,
 }
 
 /// Picks an instruction's result from the strict one, the others that are allowed, and a hint.
@@ -68,20 +87,56 @@ impl<'p> Pair<'p> {
         let is_inexact = liberties.is_inexact || !claimed.is_empty();
         let mut free = if is_inexact { free_roots(changes) } else { FxHashSet::default() };
         free.retain(|root| liberties.is_inexact || claimed.contains(root));
-        Pair { changes, inputs, engines, fusions, free, log: FxHashMap::default() }
+        Pair { changes, inputs, engines, fusions, free, log: FxHashMap::default(), budget: None }
     }
 
     /// A lane that shows a fault.
-    pub fn check(&mut self, share: &mut Share) -> Option<(usize, Symptom)> {
+    pub fn check(&mut self, share: &mut Share, rigour: Rigour) -> Option<(usize, Symptom)> {
+        if let Some(target) = self.run_target_briefly() {
+            let mut counted = *share;
+            let found = self.judge(&target, &mut counted);
+            let cut_short = found.as_ref().map_or(0, |(lane, _)| target.exhausted & 1 << lane);
+            if cut_short == 0 || rigour == Rigour::Suspect || self.never_returns(cut_short) {
+                *share = counted;
+                return found;
+            }
+        }
+        self.budget = None;
         let target = self.run_target(&mut |_| {});
+        self.judge(&target, share)
+    }
+
+    /// `None` if the source is too long for any of the short budgets.
+    fn run_target_briefly(&mut self) -> Option<Run> {
+        SHORT_BUDGETS.into_iter().find_map(|budget| {
+            self.budget = Some(budget);
+            let target = self.run_target(&mut |_| {});
+            let Pair { changes, inputs, engines, .. } = self;
+            let is_enough = target.exhausted == 0 || {
+                let source = engines.interpreter.within(budget / SLACK, |interpreter| {
+                    interpreter.run(changes.source.function, inputs, target.exhausted, None)
+                });
+                source.exhausted == 0
+            };
+            is_enough.then_some(target)
+        })
+    }
+
+    /// Of the target, with its strict results.
+    fn never_returns(&mut self, lanes: Mask) -> bool {
+        let Pair { changes, inputs, engines, .. } = self;
+        engines.interpreter.run(changes.target.function, inputs, lanes, None).exhausted == lanes
+    }
+
+    fn judge(&mut self, target: &Run, share: &mut Share) -> Option<(usize, Symptom)> {
         let source = self.run_source(Mask::MAX, &mut follow_hint, &mut |_| {});
-        let (failures, compared) = compare(&source, &target, &mut self.engines.evaluator);
+        let (failures, compared) = compare(&source, target, &mut self.engines.evaluator);
         let components = self.changes.source.function.output_count() as u64;
 
         let suspects = failures.iter().fold(0, |all, (lanes, _)| all | lanes);
         let mut unjudged = u64::from(suspects.count_ones());
         let lane = lanes_of(suspects).take(MAX_SUSPECTS).find(|&lane| {
-            let fails = self.fails_for_every_choice(lane, &target);
+            let fails = self.fails_for_every_choice(lane, target);
             unjudged -= u64::from(fails.is_some());
             fails == Some(true)
         });
@@ -112,6 +167,7 @@ impl<'p> Pair<'p> {
             fusions,
             free,
             log,
+            budget,
         } = self;
         let source = changes.source.function;
         let licensed = source
@@ -140,7 +196,9 @@ impl<'p> Pair<'p> {
             }
             watch(&event);
         };
-        interpreter.run(changes.target.function, inputs, Mask::MAX, Some(&mut guide))
+        interpreter.within(budget.unwrap_or(interpreter.iterations), |interpreter| {
+            interpreter.run(changes.target.function, inputs, Mask::MAX, Some(&mut guide))
+        })
     }
 
     fn run_source(&mut self, active: Mask, choose: Choose, watch: &mut dyn FnMut(&Event)) -> Run {
@@ -151,6 +209,7 @@ impl<'p> Pair<'p> {
             fusions,
             free,
             log,
+            ..
         } = self;
         log.values_mut().for_each(History::rewind);
         let mut roundings = (!free.is_empty()).then(|| Roundings::in_source(changes));

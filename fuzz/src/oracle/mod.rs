@@ -21,6 +21,7 @@ mod symptom;
 mod validation;
 
 pub use coverage::{Coverage, Share};
+pub(crate) use guided::Rigour;
 pub use narrowing::guess_narrowing;
 pub(crate) use permit::Level;
 pub use permit::Permit;
@@ -75,6 +76,7 @@ pub struct Checker {
     validator: Validator,
     /// Whether to use it on a case that does not ask for it.
     validates: bool,
+    pub(crate) rigour: Rigour,
     /// What the validator said of the last case, if that got past the other oracles.
     pub validation: Option<Validation>,
     pub coverage: Coverage,
@@ -94,6 +96,7 @@ impl Checker {
             rebuild: None,
             validator: Validator::default(),
             validates: false,
+            rigour: Rigour::Confirm,
             validation: None,
             engines: Engines::default(),
             coverage: Coverage { ledgers, ..Coverage::default() },
@@ -197,7 +200,7 @@ impl Checker {
             sound.iter().flat_map(Function::instructions).any(|i| i.licences.intersects(choices));
         let is_clear = sweeps.len() > 1 && !has_choices && {
             let ends = Changes::between(&sound[0], &sound[sweeps.len()]);
-            self.compare(&ends, freedom, blocks).is_none()
+            self.clears(&ends, freedom, blocks)
         };
         let flaw = sweeps.iter().find_map(|changes| {
             let differs = if is_clear { None } else { self.compare(changes, freedom, blocks) };
@@ -239,6 +242,14 @@ impl Checker {
         })
     }
 
+    fn clears(&mut self, changes: &Changes, freedom: Freedom, blocks: &[Vec<Lanes>]) -> bool {
+        let share = self.coverage.modes.entry(changes.source.function.mode).or_default();
+        blocks.iter().all(|inputs| {
+            let mut pair = Pair::new(changes, freedom, inputs, &mut self.engines);
+            pair.check(share, Rigour::Suspect).is_none()
+        })
+    }
+
     fn compare(
         &mut self,
         changes: &Changes,
@@ -248,7 +259,7 @@ impl Checker {
         let share = self.coverage.modes.entry(changes.source.function.mode).or_default();
         blocks.iter().enumerate().find_map(|(block, inputs)| {
             let mut pair = Pair::new(changes, freedom, inputs, &mut self.engines);
-            let (lane, symptom) = pair.check(share)?;
+            let (lane, symptom) = pair.check(share, self.rigour)?;
             Some((symptom, block * LANES + lane, Exhibit::Runs(Box::new(pair.explain(lane)))))
         })
     }
