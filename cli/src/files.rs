@@ -1,7 +1,7 @@
 //! Reading and writing the user's files.
 
 use crate::render::Diagnostics;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use foldproof_ir::case::Case;
 use foldproof_ir::syntax;
 use std::io::{Read, Write};
@@ -73,5 +73,7 @@ pub fn save_new(directory: &Path, stem: &str, text: &str) -> Result<PathBuf> {
         }
         unreachable!("some name is free")
     };
-    save().with_context(|| format!("cannot save this case in {}:\n{text}", directory.display()))
+    save().map_err(|error| {
+        anyhow!("cannot save this case in {}: {error}\n{}", directory.display(), text.trim_end())
+    })
 }

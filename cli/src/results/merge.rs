@@ -20,7 +20,13 @@ struct Part {
 /// together are an error, since no result would be right.
 pub fn merge(files: Vec<(String, Results)>) -> Result<Results> {
     let (mut problems, mut groups) = (Vec::new(), Vec::<Vec<Part>>::new());
+    let has_shards = files.iter().any(|(_, results)| results.run.shard().is_some());
     for (file, results) in files {
+        // It no longer says which parts it has, and would pass for the whole job.
+        ensure!(
+            !has_shards || results.problems.is_empty(),
+            "{file} is an incomplete merge, which takes no more shards; give its parts instead"
+        );
         problems.extend(results.problems);
         let runs = match results.run {
             Run::Several { runs } => runs,

@@ -72,6 +72,31 @@ fn merged_campaigns_equal_the_whole_run() {
 }
 
 #[test]
+fn an_incomplete_merge_takes_no_more_shards() {
+    let workdir = Workdir::with(&[("r.rules", RULES)]);
+    for index in [1, 2] {
+        workdir.save(&format!("{index}.json"), &format!("{PROVE} --shard {index}/2"));
+    }
+    assert_eq!(workdir.save("some.json", "report 1.json"), 2);
+    let merged = workdir.line("report some.json 2.json");
+    assert_eq!((merged.status, merged.out.as_str()), (2, ""));
+    assert!(merged.err.contains("some.json is an incomplete merge"), "{}", merged.err);
+}
+
+#[test]
+fn every_finding_that_cannot_be_saved_is_printed() {
+    let workdir = Workdir::with(&[("r.rules", RULES), ("file", "")]);
+    let failed = workdir.line(&format!("{FUZZ} --out file/below"));
+    assert_eq!(failed.status, 2);
+    let cases = failed.err.split("cannot save this case in file/below: ").skip(1);
+    let cases: Vec<_> = cases.map(|text| text.split_once('\n').unwrap().1).collect();
+    assert!(!cases.is_empty(), "{}", failed.err);
+    workdir.write("printed.ssa", &cases.concat());
+    let replayed = workdir.line("replay printed.ssa");
+    assert_eq!(replayed.status, 1, "{}", replayed.err);
+}
+
+#[test]
 fn counts_of_validated_programs_add_up_and_an_interruption_shows() {
     let workdir = Workdir::with(&[]);
     let part = |index, field: &str, value| {

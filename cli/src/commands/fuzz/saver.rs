@@ -2,8 +2,9 @@
 
 use crate::render::Progress;
 use crate::{files, interrupt};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use foldproof_fuzz::{Campaign, Finding, Observer};
+use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -23,9 +24,11 @@ impl<'s> Saver<'s> {
         Saver { campaign, directory, progress, saved: BTreeMap::new() }
     }
 
-    /// In the order of the summary's findings.
+    /// In the order of the summary's findings. An error has the text of every case that is not saved.
     pub fn into_paths(self) -> Result<Vec<PathBuf>> {
-        self.saved.into_values().collect()
+        let (paths, errors): (_, Vec<_>) = self.saved.into_values().partition_result();
+        ensure!(errors.is_empty(), "{}", errors.iter().format("\n"));
+        Ok(paths)
     }
 }
 
