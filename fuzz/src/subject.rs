@@ -178,12 +178,11 @@ impl Subject {
         let blamed = self.blamed(fault);
         Case {
             function: fault.given.clone(),
-            inputs: case.inputs.clone(),
+
             pass: Some(blamed.name.into()),
             dropped_guard: blamed.dropped.map(String::from),
             rules: blamed.own_rules.as_deref().unwrap_or_default().to_vec(),
-            needs_proof: case.needs_proof,
-            origin: case.origin.clone(),
+            ..case.clone()
         }
     }
 

@@ -4,6 +4,7 @@
 //! loops are plain Rust, compiled once per instruction set and picked at run time, so every CPU
 //! gives the same bits. Nothing here touches the floating-point control register.
 
+mod choices;
 mod execution;
 mod float;
 mod half;
@@ -15,6 +16,7 @@ mod program;
 mod step;
 mod trace;
 
+pub use choices::Choices;
 pub use instruction::{Evaluator, Operation};
 pub use kernel::{Frame, Kernel, Machine, evaluate, fold_constant};
 pub use lanes::{LANES, Lanes, Mask, lanes_of};

@@ -15,6 +15,9 @@ pub struct Case {
     pub inputs: Vec<Vec<u64>>,
     /// The pass that the case tests.
     pub pass: Option<String>,
+    /// The real compiler that it tests instead, and the chip that this compiles for.
+    pub target: Option<String>,
+    pub chip: Option<String>,
     /// A guard of that pass which is switched off.
     pub dropped_guard: Option<String>,
     /// The rules for that pass, if not its built-in ones.
@@ -31,6 +34,8 @@ impl From<Function> for Case {
             function,
             inputs: Vec::new(),
             pass: None,
+            target: None,
+            chip: None,
             dropped_guard: None,
             rules: Vec::new(),
             needs_proof: false,
@@ -50,6 +55,8 @@ impl fmt::Display for Case {
         if let Some(pass) = &self.pass {
             writeln!(f, "pass {pass}")?;
         }
+        self.target.iter().try_for_each(|target| writeln!(f, "target {target}"))?;
+        self.chip.iter().try_for_each(|chip| writeln!(f, "chip {chip}"))?;
         self.dropped_guard.iter().try_for_each(|guard| writeln!(f, "drop-guard {guard}"))?;
         self.rules.iter().try_for_each(|rule| writeln!(f, "rule {rule:#}"))?;
         if self.needs_proof {

@@ -29,6 +29,14 @@ bitflags::bitflags! {
         const NO_DERIVATIVES16 = 1 << 10;
         /// So do variables that have a first value.
         const NO_CONSTANTS16 = 1 << 11;
+        /// `reassoc` alone allows any rewrite that holds over the reals, as in LLVM and Vulkan.
+        const REGROUPS = 1 << 12;
+        /// The language makes no promise about the bits of a NaN.
+        const ANY_NAN = 1 << 13;
+        /// As SPIR-V, the function states its licences with float controls 2.
+        const FLOAT_CONTROLS2 = 1 << 14;
+        /// As SPIR-V, the function declares no rounding mode.
+        const ANY_ROUNDING = 1 << 15;
     }
 }
 

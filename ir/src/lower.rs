@@ -76,7 +76,8 @@ pub struct Lowering<'g> {
     controls: Controls,
     /// Over the reals, division by zero and domain errors are undefined.
     pub over_reals: bool,
-    /// The 1-bit variables that `nsz` has introduced, each flipping the sign of one zero.
+    /// The variables for what is left open, such as the sign of one zero under `nsz`. All are zero
+    /// for the strict result.
     pub choices: Vec<Term<'g>>,
     /// The controls that the instructions so far could depend on.
     pub consulted: Controls,
@@ -134,6 +135,16 @@ impl<'g> Lowering<'g> {
                 vec![picked]
             }
             Meaning::Gather => inputs.clone(),
+            Meaning::Either => vec![Scalar::select(self.choose(1), inputs[1], inputs[0])],
+            Meaning::Freeze => {
+                let (value, any) = (inputs[0], Scalar::plain(self.choose(inputs[0].bits.bits())));
+                // One run tries only a few of the values.
+                vec![Scalar::select(
+                    value.undefined,
+                    Scalar { opaque: value.undefined, ..any },
+                    value,
+                )]
+            }
             Meaning::Unsized => panic!("{opcode} has no meaning until it has a size"),
         };
 
@@ -171,13 +182,21 @@ impl<'g> Lowering<'g> {
         let mut float = value.float;
         if opcode.is_float() && opcode.flushing != Flushing::Never {
             float = self.flush(float);
+            if self.controls.may_flush(float.format()) {
+                float = float.unless(self.choose(1), float.flush());
+            }
         }
         if flips_zero {
-            let flip = self.graph.variable(1);
-            self.choices.push(flip);
+            let flip = self.choose(1);
             float = float.unless(flip & float.feq(0.0), float.fneg());
         }
         value.with_number(float)
+    }
+
+    fn choose(&mut self, bits: u8) -> Term<'g> {
+        let choice = self.graph.variable(bits);
+        self.choices.push(choice);
+        choice
     }
 
     /// Whether a control is on. Asking marks it as consulted.

@@ -53,9 +53,12 @@ impl Control {
 
 /// Which controls are on at which widths. The default keeps denormals and rounds to nearest-even.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
-pub struct Controls(u8);
+pub struct Controls(u16);
 
 impl Controls {
+    /// The first bit of optional flushing.
+    const OPTIONAL: usize = Control::ALL.len() * Format::ALL.len();
+
     /// Every control at every width.
     pub fn each() -> impl Iterator<Item = (Control, Format)> + Clone {
         Control::ALL.into_iter().cartesian_product(Format::ALL)
@@ -74,15 +77,40 @@ impl Controls {
         self.0.count_ones()
     }
 
+    /// Optional flushing stays at the widths at which the other flushes.
     pub fn intersection(self, other: Controls) -> Controls {
-        Controls(self.0 & other.0)
+        Controls(self.0 & (other.0 | other.0 << Self::OPTIONAL))
+    }
+
+    /// Whether each denormal that a float operation reads or makes may be flushed, or not.
+    pub fn may_flush(self, format: Format) -> bool {
+        self.0 >> (Self::OPTIONAL + format as usize) & 1 == 1
+    }
+
+    pub fn set_may_flush(&mut self, format: Format, on: bool) {
+        self.set_bit(Self::OPTIONAL + format as usize, on);
+    }
+
+    /// With no optional flushing.
+    pub fn strict(self) -> Controls {
+        Controls(self.0 & ((1 << Self::OPTIONAL) - 1))
+    }
+
+    /// With all optional flushing done.
+    pub fn flushing(self) -> Controls {
+        Controls(self.strict().0 | self.0 >> Self::OPTIONAL)
     }
 
     pub fn set(&mut self, control: Control, format: Format, on: bool) {
-        let bit = 1 << Self::index(control, format);
-        self.0 = if on { self.0 | bit } else { self.0 & !bit };
+        self.set_bit(Self::index(control, format), on);
+    }
+
+    fn set_bit(&mut self, index: usize, on: bool) {
+        self.0 = self.0 & !(1 << index) | u16::from(on) << index;
     }
 }
+
+const MAY_FLUSH: &str = "may-flush";
 
 /// The float environment of a program.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -107,6 +135,7 @@ impl Mode {
             match (control, licence) {
                 (Some(control), _) => self.controls.set(control, format, true),
                 (_, Some(licence)) => self.unpreserved[format as usize] |= licence,
+                _ if name == MAY_FLUSH => self.controls.set_may_flush(format, true),
                 _ => return false,
             }
             applied = true;
@@ -122,8 +151,9 @@ impl Mode {
         let licences = Licences::UNPRESERVED.iter().map(|licence| {
             (licence.words().collect(), self.unpreserved.map(|set| set.contains(licence)))
         });
+        let optional = (MAY_FLUSH.to_owned(), Format::ALL.map(|f| self.controls.may_flush(f)));
         let mut words = Vec::new();
-        for (name, widths) in controls.into_iter().chain(licences) {
+        for (name, widths) in controls.into_iter().chain([optional]).chain(licences) {
             if widths == [true; 3] {
                 words.push(name);
             } else {

@@ -2,7 +2,7 @@
 
 use super::{Cell, Points};
 use crate::results::Listings;
-use foldproof_interp::{Event, Interpreter, LANES, Lanes, Mask, Run, lanes_of};
+use foldproof_interp::{Choices, Interpreter, LANES, Lanes, Mask, Run};
 use foldproof_ir::{Function, Licences, syntax};
 use itertools::Itertools;
 
@@ -46,6 +46,17 @@ fn has_other_freedom(function: &Function) -> bool {
     })
 }
 
+/// The runs, the strict one first, each with the lanes that it is for; and the lanes that have more.
+fn every_run(
+    interpreter: &mut Interpreter,
+    function: &Function,
+    inputs: &[Lanes],
+) -> (Vec<(Run, Mask)>, Mask) {
+    let mut choices = Choices::new(Mask::MAX);
+    let runs = std::iter::from_fn(|| choices.run_next(interpreter, function, inputs));
+    (runs.take(MOST_SEQUENCES).collect(), choices.pending)
+}
+
 fn judge_block(
     interpreter: &mut Interpreter,
     functions: [&Function; 2],
@@ -69,40 +80,4 @@ fn judge_block(
     let undefined =
         strict[0].outputs.iter().fold(strict[0].returned, |all, (a, _)| all & a.undefined);
     Cell::of_lanes(fails, strict[0].undefined | undefined, unjudged)
-}
-
-/// A run for each sequence of choices, the strict one first, with the lanes that it is for; and the
-/// lanes that have more. Each lane counts through its own choices, as an odometer does.
-fn every_run(
-    interpreter: &mut Interpreter,
-    function: &Function,
-    inputs: &[Lanes],
-) -> (Vec<(Run, Mask)>, Mask) {
-    // At each point with a real choice: the option taken, and how many there are.
-    let mut paths: [Vec<(usize, usize)>; LANES] = std::array::from_fn(|_| Vec::new());
-    let (mut runs, mut pending) = (Vec::new(), Mask::MAX);
-    while pending != 0 && runs.len() < MOST_SEQUENCES {
-        let mut depths = [0; LANES];
-        let mut guide = |Event { result, alternatives, active, .. }: Event| {
-            let strict = *result;
-            let open = alternatives.iter().fold(0, |open, a| open | strict.differs_from(&a.bits));
-            for lane in lanes_of(open & active) {
-                let options = [&strict].into_iter().chain(alternatives);
-                let options = options.unique_by(|option| option.bits[lane]).collect_vec();
-                let (path, depth) = (&mut paths[lane], &mut depths[lane]);
-                path.extend((*depth == path.len()).then_some((0, options.len())));
-                result.adopt(options[path[*depth].0], 1 << lane);
-                *depth += 1;
-            }
-        };
-        runs.push((interpreter.run(function, inputs, pending, Some(&mut guide)), pending));
-        for lane in lanes_of(pending) {
-            while paths[lane].pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
-            match paths[lane].last_mut() {
-                Some((taken, _)) => *taken += 1,
-                None => pending &= !(1 << lane),
-            }
-        }
-    }
-    (runs, pending)
 }

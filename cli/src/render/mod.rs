@@ -107,7 +107,10 @@ pub fn controls(controls: Controls) -> String {
             .map(|f| format!("f{}", f.bits()))
             .join(" and ")
     };
+    let optional = Format::ALL.into_iter().filter(|&f| controls.may_flush(f));
+    let optional = optional.map(|f| format!("f{}", f.bits())).join(" and ");
     let denormals = match widths(Control::Flush).as_str() {
+        "" if !optional.is_empty() => format!("{optional} denormals flushed or not"),
         "" => "denormals kept".into(),
         widths => format!("{widths} denormals flushed"),
     };

@@ -5,6 +5,7 @@ mod bitfield;
 mod compare;
 mod convert;
 mod float;
+mod foreign;
 mod host;
 mod integer;
 mod modifier;
@@ -32,6 +33,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     table.native = table.definitions.len();
     versions::define(&mut table);
     host::define(&mut table);
+    foreign::define(&mut table);
     table
 });
 
@@ -73,6 +75,10 @@ pub(crate) enum Meaning {
     Select(Expansion),
     /// Passes each operand on as one component.
     Gather,
+    /// Passes on one of its two operands, as a choice. The first is the strict result.
+    Either,
+    /// Passes its operand on, or any defined value in place of an undefined one.
+    Freeze,
     /// A conversion that stands for one opcode per result size. Only rules use it.
     Unsized,
 }
@@ -125,7 +131,7 @@ impl Opcode {
         Opcode::named(name).unwrap_or_else(|| panic!("there is no opcode `{name}`"))
     }
 
-    /// Every opcode but those that exist only for the sake of imported rules.
+    /// Every opcode but those that exist only for the sake of imported rules and programs.
     pub fn all() -> impl Iterator<Item = Opcode> {
         (0..TABLE.native as u16).map(Opcode)
     }
@@ -186,6 +192,11 @@ impl Definition {
         matches!(self.meaning, Meaning::Gather)
     }
 
+    /// Whether the opcode leaves a choice without any licence.
+    pub fn chooses(&self) -> bool {
+        matches!(self.meaning, Meaning::Either | Meaning::Freeze)
+    }
+
     /// Whether an operand or the result is a float.
     pub fn is_float(&self) -> bool {
         self.slots().any(|slot| slot.base == Base::Float)
@@ -242,7 +253,7 @@ impl Definition {
     pub fn passes_on(&self, operand: usize) -> bool {
         match self.meaning {
             Meaning::Select(_) => operand > 0,
-            Meaning::Gather => true,
+            Meaning::Gather | Meaning::Either | Meaning::Freeze => true,
             Meaning::Compute(_) | Meaning::Unsized => false,
         }
     }

@@ -11,8 +11,18 @@ use crate::program::Site;
 use crate::shader::{Role, Var};
 use crate::{Function, Mode};
 
-const DIRECTIVES: [&str; 8] =
-    ["format", "function", "input", "pass", "drop-guard", "rule", "validate", "origin"];
+const DIRECTIVES: [&str; 10] = [
+    "format",
+    "function",
+    "input",
+    "pass",
+    "target",
+    "chip",
+    "drop-guard",
+    "rule",
+    "validate",
+    "origin",
+];
 
 /// Reads a file of well-formed functions, each followed by the lines that make it a [`Case`].
 pub fn parse_cases(text: &str) -> Result<Vec<Case>, Vec<Error>> {
@@ -62,6 +72,8 @@ fn directive(cursor: &mut Cursor, cases: &mut Vec<Case>) -> Result<(), Vec<Error
         ("function", _) => cases.push(program(cursor)?.into()),
         ("input", Some(case)) => case.inputs.push(input(cursor, &case.function)?),
         ("pass", Some(case)) => case.pass = Some(cursor.word("a pass's name")?.text.into()),
+        ("target", Some(case)) => case.target = Some(cursor.word("a target's name")?.text.into()),
+        ("chip", Some(case)) => case.chip = Some(cursor.word("a chip's name")?.text.into()),
         ("drop-guard", Some(case)) => {
             case.dropped_guard = Some(cursor.word("a guard's name")?.text.into())
         }

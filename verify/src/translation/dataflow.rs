@@ -75,13 +75,17 @@ impl Definition {
     }
 
     pub fn has_choices(&self) -> bool {
-        match self.kind {
-            Kind::Apply(Operation { licences, .. }) => {
-                licences.contains(Licences::NSZ)
-                    && (self.is_float() || Format::of(self.bits).is_some())
-            }
-            kind => kind == Kind::Pick,
-        }
+        let Kind::Apply(Operation { licences, .. }) = self.kind else {
+            return self.kind == Kind::Pick;
+        };
+        let has_zeros = self.is_float() || Format::of(self.bits).is_some();
+        (licences.contains(Licences::NSZ) && has_zeros) || self.has_other_choices()
+    }
+
+    /// Whether an operation leaves more open than the signs of zeros.
+    pub fn has_other_choices(&self) -> bool {
+        let Kind::Apply(Operation { opcode, controls, .. }) = self.kind else { return false };
+        opcode.chooses() || controls != controls.strict()
     }
 }
 

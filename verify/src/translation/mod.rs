@@ -135,6 +135,25 @@ impl Validator {
         }
     }
 
+    /// Whether the target refines the source on one input, where their strict runs differ.
+    pub fn judge_input(
+        &mut self,
+        programs @ [_, target]: [&Function; 2],
+        input: &[u64],
+    ) -> Verdict<Mismatch> {
+        self.lemmas.start(self.bounds.timeout);
+        let (spelled, narrowing) = (&Spelled::strict(target), &Narrowing::default());
+        self.session(Task {
+            programs,
+            spelled,
+            narrowing,
+            input: Some(input),
+            method: Method::Wishes,
+        })
+        .0
+        .verdict
+    }
+
     /// Runs some inputs to their end. One on which the strict results differ is then judged alone,
     /// which makes its loops' tests constants.
     fn test_past_bound(&mut self, task: Task) -> Option<Validation> {

@@ -2,17 +2,17 @@
 //! source has, and the interpreter must then show it.
 
 use super::constants;
-use super::dataflow::{Definition, Node};
+use super::dataflow::{Definition, Kind, Node};
 use super::lemmas::{Lemmas, Use};
 use super::region::{Region, Standing, Terms};
 use super::twins::Twins;
 use super::unroll::Unrolled;
 use crate::challenge::{Challenge, Outcome};
 use crate::search::{Answer, Effort, Model, shrink};
-use foldproof_ir::Format;
 use foldproof_ir::exactness::nothing_rounds_after;
 use foldproof_ir::program::Value;
 use foldproof_ir::term::{self, Graph, Prim, Term};
+use foldproof_ir::{Features, Format, Licences};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -30,6 +30,7 @@ pub struct Refuter<'r> {
     /// The source with the choices that precision qualifiers give it.
     pub free_source: &'r Unrolled,
     pub target: &'r Unrolled,
+    pub features: Features,
 }
 
 impl Unrolled {
@@ -114,7 +115,9 @@ impl Refuter<'_> {
         rests_on_reals: &[bool],
     ) -> Term<'g> {
         let (flow, [source, target]) = (self.twins.flow, pair.map(|node| terms.get(node)));
-        let wrong = Use::Result.is_wrong(source, target) & !source.opaque;
+        let unknown =
+            source.opaque | (target.opaque & u64::from(self.features.contains(Features::ANY_NAN)));
+        let wrong = Use::Result.is_wrong(source, target) & !unknown;
         if !rests_on_reals[pair[0]] {
             return wrong;
         }
@@ -139,7 +142,25 @@ impl Refuter<'_> {
         let zeros = (0..flow.len())
             .filter(is_loose_select)
             .filter_map(|node| Some(terms.find(node)?.float.feq(0.0)));
-        wrong & nothing_rounds_after(&[source.float, target], &given) & !wrong.graph().any(zeros)
+        // Where `reassoc` alone allows a rewrite, the reals still have no infinities and one zero.
+        let lacks_licences = |&node: &Node| {
+            let has_all = matches!(flow[node].kind, Kind::Apply(operation) if operation.licences == Licences::all());
+            cone[node]
+                && rests_on_reals[node]
+                && flow[node].is_loose()
+                && !has_all
+                && self.features.contains(Features::REGROUPS)
+        };
+        let around = (0..flow.len())
+            .filter(lacks_licences)
+            .flat_map(|node| flow[node].operands.iter().copied().chain([node]));
+        let floats = around
+            .filter(|&node| Format::of(flow[node].bits).is_some())
+            .filter_map(|node| terms.find(node));
+        let specials = floats.map(|value| !value.float.is_finite() | value.float.feq(0.0));
+        wrong
+            & nothing_rounds_after(&[source.float, target], &given)
+            & !wrong.graph().any(zeros.chain(specials))
     }
 
     fn fails<'g>(

@@ -193,7 +193,8 @@ impl<'t, 'g> Terms<'t, 'g> {
             }
             Kind::Apply(Operation { opcode, mut licences, controls, .. }) => {
                 let operands = definition.operands.iter().map(|&node| self.get(node)).collect_vec();
-                let mut lowering = Lowering::new(graph, controls);
+                let mut lowering =
+                    Lowering::new(graph, if is_strict { controls.strict() } else { controls });
                 lowering.over_reals = self.over_reals;
                 if is_strict || (self.hides_zero_signs)(node) {
                     licences -= Licences::NSZ;

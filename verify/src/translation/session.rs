@@ -159,7 +159,8 @@ impl Session<'_> {
     fn refute(&mut self, twins: &Twins, near: Option<[Node; 2]>, share: f64) -> Option<Mismatch> {
         let Session { source, free_source, target, task, .. } = *self;
         let found =
-            Refuter { twins, source, free_source, target }.search(near, share, self.lemmas)?;
+            Refuter { twins, source, free_source, target, features: task.programs[0].features }
+                .search(near, share, self.lemmas)?;
         replay(self.interpreter, task, found)
     }
 

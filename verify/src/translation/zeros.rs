@@ -23,6 +23,7 @@ impl ZeroSigns {
     /// Whether the claim holds for all of a node's choices, if it holds for its strict result.
     pub fn hides(&self, flow: &Dataflow, node: Node) -> bool {
         flow[node].has_choices()
+            && !flow[node].has_other_choices()
             && !self.observed.contains(&node)
             && flow[node].opcode().is_some_and(|opcode| !opcode.sees_zero_signs())
     }

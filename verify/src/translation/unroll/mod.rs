@@ -11,7 +11,7 @@ use super::{Narrowing, Stop};
 use foldproof_interp::{Evaluator, Operation};
 use foldproof_ir::program::{Definitions, Fusions, Instruction, Operand, Step, Value};
 use foldproof_ir::shader::{Body, Context, Half, Narrowed, narrowing, widening};
-use foldproof_ir::{Function, Licences};
+use foldproof_ir::{Features, Function, Licences};
 use itertools::Itertools;
 use paths::State;
 use rustc_hash::FxHashMap;
@@ -229,8 +229,13 @@ impl<'w> Walk<'w, '_> {
         operation: Operation,
         writes: &[Step],
     ) -> Vec<Node> {
-        let granted = operation.licences;
+        let regroups = self.entry.features.contains(Features::REGROUPS)
+            && operation.licences.contains(Licences::REASSOC);
+        let granted = if regroups { Licences::all() } else { operation.licences };
         let operands = operands.map(|(node, steps)| self.steps(node, steps, granted)).collect_vec();
+        if operation.opcode == "either" && granted.is_empty() && writes.is_empty() {
+            return vec![self.pick(&operands)];
+        }
         let results = self.tools.flow.apply(self.tools.evaluator, (operation, granted), &operands);
         results.into_iter().map(|node| self.steps(node, writes, granted)).collect()
     }

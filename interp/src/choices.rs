@@ -1,0 +1,60 @@
+//! A run for each sequence of the choices that a function has.
+
+use crate::lanes::{LANES, Lanes, Mask, lanes_of};
+use crate::program::{Event, Interpreter, Run};
+use foldproof_ir::Function;
+use smallvec::SmallVec;
+
+/// Each lane counts through its own choices, as an odometer does.
+pub struct Choices {
+    /// At each point with a real choice: the option taken, and how many there are.
+    paths: [Vec<(usize, usize)>; LANES],
+    /// The lanes that have sequences left. A caller may take some out.
+    pub pending: Mask,
+}
+
+impl Choices {
+    pub fn new(pending: Mask) -> Choices {
+        Choices { paths: std::array::from_fn(|_| Vec::new()), pending }
+    }
+
+    /// The next run, with the lanes that it is for. The strict one comes first.
+    pub fn run_next(
+        &mut self,
+        interpreter: &mut Interpreter,
+        function: &Function,
+        inputs: &[Lanes],
+    ) -> Option<(Run, Mask)> {
+        let (lanes, mut depths) = (Some(self.pending).filter(|&lanes| lanes != 0)?, [0; LANES]);
+        let mut guide = |Event { result, alternatives, active, .. }: Event| {
+            let strict = *result;
+            let differs = |other: &Lanes| {
+                strict.differs_from(&other.bits) | (strict.undefined ^ other.undefined)
+            };
+            for lane in
+                lanes_of(alternatives.iter().fold(0, |open, other| open | differs(other)) & active)
+            {
+                let seen = |value: &Lanes| (value.bits[lane], value.undefined >> lane & 1);
+                let mut options: SmallVec<[&Lanes; 4]> = [&strict][..].into();
+                for other in alternatives {
+                    options.extend(
+                        options.iter().all(|known| seen(known) != seen(other)).then_some(other),
+                    );
+                }
+                let (path, depth) = (&mut self.paths[lane], &mut depths[lane]);
+                path.extend((*depth == path.len()).then_some((0, options.len())));
+                result.adopt(options[path[*depth].0], 1 << lane);
+                *depth += 1;
+            }
+        };
+        let run = interpreter.run(function, inputs, lanes, Some(&mut guide));
+        for lane in lanes_of(lanes) {
+            while self.paths[lane].pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
+            match self.paths[lane].last_mut() {
+                Some((taken, _)) => *taken += 1,
+                None => self.pending &= !(1 << lane),
+            }
+        }
+        Some((run, lanes))
+    }
+}
