@@ -103,7 +103,10 @@ impl std::fmt::Display for Doubt {
                 "each difference found may be due to a licence, a precision qualifier or the bits of a NaN"
             ),
             Doubt::NeverReturns => {
-                write!(f, "no input was found that returns within the loop bound")
+                write!(
+                    f,
+                    "no input was found that returns within the loop bound, which may be too low"
+                )
             }
             Doubt::MayNotReturn => {
                 write!(f, "the target may loop forever where the source returns")

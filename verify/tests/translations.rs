@@ -265,6 +265,7 @@ fn a_target_may_not_gain_mediump() {
     let reason = |after: &str| validate(&copy("", ""), after).verdict.reason().unwrap();
     assert_eq!(reason(&copy("mediump", "")), "parameter 1 is mediump only in the target");
     assert_eq!(reason(&copy("", "lowp")), "`$v` is mediump only in the target");
+    assert_eq!(reason(&copy("", "lowp").replace("$v", "$w")), "`$w` is mediump only in the target");
     assert!(validate(&copy("mediump", "lowp"), &copy("", "")).verdict.holds());
 }
 
@@ -287,6 +288,79 @@ fn an_inexact_rewrite_is_no_fault_even_where_it_is_not_proved() {
         let verdict = validate(&text(&before, "inot %m"), &text(&hidden, "mov %m")).verdict;
         assert_ne!(verdict.name(), "refuted", "{before}");
         let verdict = validate(&text(&before, "inot %m"), &text(after, "inot %m")).verdict;
-        assert!(verdict.holds(), "{before}: {:?}", verdict.reason());
+        assert_ne!(verdict.name(), "refuted", "{before}");
     }
+}
+
+const ALL: &str = "{nsz,nnan,ninf,contract,reassoc}";
+
+#[track_caller]
+fn is_not_proved(header: &str, before: &str, after: &str) {
+    let [before, after] = [before, after].map(|body| format!("{header} {{ {body} }}"));
+    assert!(!validate(&before, &after).verdict.holds());
+}
+
+#[test]
+fn a_licence_covers_only_what_its_instruction_reads() {
+    let header = "(%a:32, %b:32, %x:32)";
+    let select = |arm: &str, other| {
+        format!("%c:1 = flt{ALL} %a, %b / {arm} / %r:32 = bcsel %c, %v, {other} / return %r")
+    };
+    expect(
+        "refuted",
+        header,
+        &select("%v:32 = mov %x", 1),
+        &select("%h:16 = f2f16 %x / %v:32 = f2f32 %h", 1),
+    );
+    is_not_proved(header, &select("%v:32 = mov 0x80000000", 1), &select("%v:32 = mov 0", 1));
+    let sum = |licences: &str| format!("%s:32 = fadd{licences} %x, 1e30");
+    is_not_proved(
+        header,
+        &format!("{} / %r:32 = fsub{ALL} %s, 1e30 / return %s, %r", sum("{nsz,nnan,ninf}")),
+        &format!("{} / return %s, %x", sum(ALL)),
+    );
+}
+
+#[test]
+fn contract_is_not_gained_by_expanding_or_sharing() {
+    let header = "(%a:32, %b:32, %c:32)";
+    let fused = "%r:32 = fadd{contract} %p, %q / return %r";
+    let products = "%p:32 = fmul{contract} %a, %b / %q:32 = fmul %c, %c";
+    let dot = "%u:32x2 = vec2 %a, %c / %v:32x2 = vec2 %b, %c / %r:32 = fdot2 %u, %v / return %r";
+    expect("refuted", header, dot, &format!("{products} / {fused}"));
+    let shared = "%p:32 = fmul{contract} %a, %b / %n:32 = fneg %c / %s:32 = fadd{contract} %p, %n";
+    expect(
+        "refuted",
+        header,
+        &format!("{shared} / %r:32 = fsub %p, %c / return %s, %r"),
+        &format!("{shared} / return %s, %s"),
+    );
+    let constant = |licences| format!("%p:32 = fmul{licences} 0.1, 3.0 / %q:32 = mov %c / {fused}");
+    expect("refuted", header, &constant(""), &constant("{contract}"));
+}
+
+#[test]
+fn a_product_that_is_fused_after_a_variable_is_no_fault() {
+    let before = "(%a:f32, %b:f32) { local $v:f32 / %p:f32 = fmul{contract} %a, %a / store $v, %p / \
+        %q:f32 = load $v / %r:f32 = fadd{contract} %q, %b / return %r }";
+    let after = |addend| format!("(%a:32, %b:32) {{ %r:32 = ffma %a, %a, {addend} / return %r }}");
+    assert_eq!(validate(before, &after("%b")).verdict.name(), "unknown");
+    assert_eq!(validate(before, &after("neg(%b)")).verdict.name(), "refuted");
+}
+
+#[test]
+fn outputs_are_not_mixed_up() {
+    let shader = |first, second| {
+        format!("() {{ output ${first}:u32 / output ${second}:u32 / store ${first}, 1 / return }}")
+    };
+    assert_eq!(
+        validate(&shader("colour", "depth"), &shader("depth", "colour")).verdict.name(),
+        "unsupported"
+    );
+}
+
+#[test]
+fn a_float_counter_is_a_constant_too() {
+    let body = "e: jump l / l: %i:32 = phi e 1.0, l %j / %j:32 = fadd %i, 1.0 / %c:1 = flt %j, 20.0 / branch %c, l, x / x: return %j";
+    expect("proved", "() nsz", body, "return 20.0:32");
 }

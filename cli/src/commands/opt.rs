@@ -82,7 +82,7 @@ fn judge(checker: &mut Checker, function: &Function, command: String) -> Validat
     let started = Instant::now();
     let fault = checker.check(&function.clone().into());
     let validation = checker.validation.take().unwrap_or(Verdict::Proved.into());
-    let result = validated(&function.name, &validation, started, command);
+    let result = validated(function, &validation, started, command);
     match fault {
         // Such a fault shows without any input.
         Some(fault) if fault.proved_input.is_none() => {

@@ -5,6 +5,7 @@ use crate::results::{Counterexample, Run, Validated, Validation};
 use crate::{Status, args, files, threads};
 use anyhow::{Result, bail, ensure};
 use foldproof_fuzz::guess_narrowing;
+use foldproof_ir::shader::{Storage, Variable};
 use foldproof_ir::{Function, syntax};
 use foldproof_verify::{Validator, Verdict};
 use itertools::Itertools;
@@ -16,6 +17,9 @@ use std::time::Instant;
 
 const SHARED_NAN_BITS: &str = "An integer operation may read a computed NaN, whose bits are not \
     specified. Where the two programs compute it differently, both are taken to give the same bits.";
+
+const FIXED_GLOBALS: &str =
+    "Uniforms, buffers and shared variables are taken to start at their declared values.";
 
 fn functions(path: &Path) -> Result<Vec<Function>> {
     let functions = files::read_cases(path)?.into_iter().map(|case| case.function).collect_vec();
@@ -59,7 +63,12 @@ pub fn run(args: &args::Tv, out: &mut dyn Write) -> Result<Status> {
         let words =
             ["tv".into(), shell::path(&before), shell::path(&after), format!("--function={name}")];
         let command = shell::command(words.into_iter().chain(args.limits.words()));
-        validated(name, &validation, started, command)
+        validated(
+            by_name[0].get(name).unwrap_or_else(|| &by_name[1][name]),
+            &validation,
+            started,
+            command,
+        )
     };
     let results = threads::pool(args.jobs.count().min(names.len()))?.install(|| {
         names
@@ -74,17 +83,23 @@ pub fn run(args: &args::Tv, out: &mut dyn Write) -> Result<Status> {
 }
 
 pub fn validated(
-    name: &str,
+    source: &Function,
     foldproof_verify::Validation { verdict, shares_nan_bits }: &foldproof_verify::Validation,
     started: Instant,
     command: String,
 ) -> Validated {
+    let is_input =
+        |global: &Variable| global.storage.is_interface() && global.storage != Storage::Output;
+    let notes = [
+        (*shares_nan_bits, SHARED_NAN_BITS),
+        (verdict.holds() && source.globals.iter().any(is_input), FIXED_GLOBALS),
+    ];
     Validated {
-        name: name.into(),
+        name: source.name.clone(),
         verdict: verdict.name().into(),
         seconds: started.elapsed().as_secs_f64(),
         reason: verdict.reason(),
-        notes: shares_nan_bits.then(|| SHARED_NAN_BITS.into()).into_iter().collect(),
+        notes: notes.into_iter().filter(|note| note.0).map(|note| note.1.into()).collect(),
         counterexample: match verdict {
             Verdict::Refuted(mismatch) => Some(Counterexample::of_programs(&mismatch.runs)),
             _ => None,

@@ -7,8 +7,10 @@ use foldproof_ir::shader::Witness;
 use foldproof_opt::{Ledger, Pass, PrecisionLowering};
 use foldproof_verify::Narrowing;
 
-/// Each takes a run of the source.
+/// Each trial takes a run of the source. These keep all of them short.
 const MAX_TRIALS: usize = 256;
+const MAX_TRIAL_INSTRUCTIONS: usize = 20_000;
+const MAX_ITERATIONS: u32 = 24;
 
 /// Picks the choices under which the source gives the target's results on the most inputs: none,
 /// all that the language allows, or those of the built-in pass. It then changes one at a time.
@@ -20,6 +22,7 @@ pub fn guess_narrowing(source: &Function, target: &Function) -> Narrowing {
         return Narrowing::default();
     }
     let (mut interpreter, mut evaluator) = (Interpreter::default(), Evaluator::default());
+    interpreter.iterations = MAX_ITERATIONS;
     let inputs = Lanes::block(&inputs::for_function(source, LANES, 0));
     let found = interpreter.run(target, &inputs, Mask::MAX, None);
     let mut misses = |witness: &Witness| {
@@ -38,7 +41,9 @@ pub fn guess_narrowing(source: &Function, target: &Function) -> Narrowing {
     starts.rotate_right(usize::from(!has_halves));
     let scored = starts.into_iter().map(|witness| (misses(&witness), witness));
     let (mut least, mut chosen) = scored.min_by_key(|(misses, _)| *misses).unwrap_or_default();
-    for choice in allowed.iter().take(MAX_TRIALS) {
+    for choice in
+        allowed.iter().take(MAX_TRIALS.min(MAX_TRIAL_INSTRUCTIONS / source.total_size().max(1)))
+    {
         if least == 0 {
             break;
         }

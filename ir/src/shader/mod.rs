@@ -172,6 +172,14 @@ impl Function {
                 .map(|(_, global)| global.shape.layout().collect::<Vec<_>>())
                 .collect::<Vec<_>>()
         };
+        let mut names =
+            self.observed().zip(other.observed()).map(|((_, a), (_, b))| (&a.name, &b.name));
+        let is_elsewhere = |name: &Option<_>| {
+            name.is_some() && other.observed().any(|(_, global)| global.name == *name)
+        };
+        if names.any(|(own, others)| own != others && is_elsewhere(own)) {
+            return Some("the two functions declare their outputs in another order".into());
+        }
         let differences = [
             (parameters(self) != parameters(other), "parameters"),
             (self.result_types() != other.result_types(), "results"),

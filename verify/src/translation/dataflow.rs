@@ -5,6 +5,7 @@
 use foldproof_interp::{Evaluator, Lanes, Operation};
 use foldproof_ir::program::Step;
 use foldproof_ir::{Base, Controls, Format, Licences, Opcode};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -67,11 +68,15 @@ impl Definition {
         self.is_float() && self.granted == Licences::all()
     }
 
-    /// Its `contract` and `reassoc`, if they mean anything on its opcode.
+    /// The `contract` and `reassoc` of a float operation, unless it only changes a sign or a size.
     pub fn fusing(&self) -> Option<Licences> {
         let Kind::Apply(Operation { opcode, licences, .. }) = self.kind else { return None };
-        let may_fuse = ["fadd", "fsub", "fmul", "ffma", "fmad"].iter().any(|name| opcode == *name);
-        may_fuse.then_some(licences & Licences::FUSING)
+        let is_passed_through = opcode.is_conversion
+            || ["fneg", "fabs", "fneg_raw", "fabs_raw", "fflush"]
+                .iter()
+                .any(|name| opcode == *name);
+        (opcode.output.base == Base::Float && !is_passed_through)
+            .then_some(licences & Licences::FUSING)
     }
 
     pub fn has_choices(&self) -> bool {
@@ -197,19 +202,24 @@ impl Dataflow {
     ) -> Option<Vec<u64>> {
         let constants = definition.operands.iter().map(|&node| self.value(node).map(Lanes::splat));
         let operands: Vec<_> = constants.collect::<Option<_>>()?;
-        if definition.has_choices() || definition.is_loose() || operation.opcode.is_transcendental()
-        {
+        let opcode = operation.opcode;
+        let may_fuse = opcode != "fadd"
+            && opcode != "fsub"
+            && definition.fusing().is_some_and(|fusing| !fusing.is_empty());
+        if may_fuse || definition.is_loose() || opcode.is_transcendental() {
             return None;
         }
         let mut results = Vec::new();
-        evaluator.evaluate(operation, &operands, false, &mut results);
+        evaluator.evaluate(operation, &operands, true, &mut results);
         let known = |result: &Lanes| {
             let is_nan = Format::of(definition.bits).is_some_and(|f| f.is_nan(result.bits[0]));
             let unknown =
                 result.undefined | result.opaque | if is_nan { result.computed } else { 0 };
             (unknown == 0).then_some(result.bits[0])
         };
-        results.iter().map(known).collect()
+        let choices =
+            results.chunks(definition.width()).map(|choice| choice.iter().map(known).collect());
+        { choices }.all_equal_value().ok()?
     }
 
     fn intern(&mut self, definition: Definition) -> Node {

@@ -11,6 +11,7 @@
 mod constants;
 mod dataflow;
 mod lemmas;
+mod loose;
 mod pairing;
 mod precisions;
 mod proofs;

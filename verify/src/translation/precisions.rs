@@ -30,7 +30,7 @@ fn variables(entry: &Function) -> FxHashMap<(&str, &str), Vec<bool>> {
     declared.collect()
 }
 
-/// A parameter or a variable of both programs that only the target lets be narrowed.
+/// A parameter or a variable that only the target lets be narrowed.
 pub fn reduced_only_in_target(source: &Function, target: &Function) -> Option<String> {
     let is_reduced = |function: &Function, index: usize| {
         function.values[function.parameters[index].index()].precision.is_reduced()
@@ -40,9 +40,8 @@ pub fn reduced_only_in_target(source: &Function, target: &Function) -> Option<St
     parameter.map(|index| format!("parameter {}", index + 1)).or_else(|| {
         let before = variables(source);
         let gains = variables(target).into_iter().filter(|(name, after)| {
-            before.get(name).is_some_and(|before| {
-                before.iter().zip(after).any(|(before, after)| after > before)
-            })
+            let before = before.get(name).into_iter().flatten().chain(std::iter::repeat(&false));
+            before.zip(after).any(|(before, after)| after > before)
         });
         gains.map(|((_, name), _)| format!("`${name}`")).min()
     })

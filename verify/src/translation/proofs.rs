@@ -1,7 +1,8 @@
 //! Tries to show that a node of the target's refines one of the source's, on as little as will do.
 
-use super::dataflow::{Definition, Kind, Node};
+use super::dataflow::{Kind, Node};
 use super::lemmas::{Claim, Finding, Lemmas, Use};
+use super::loose::loose_region;
 use super::region::{Region, Standing};
 use super::samples::Samples;
 use super::twins::{Argument, Twins};
@@ -123,7 +124,7 @@ impl Attempt<'_, '_> {
                 Some(Finding::Holds { is_strict }) => {
                     self.twins.spend(
                         &region,
-                        &claim.pair[1..],
+                        &[claim.pair],
                         Argument::Bits { is_strict, zeros: Some(&zeros) },
                     );
                     return true;
@@ -139,7 +140,7 @@ impl Attempt<'_, '_> {
                     claim.pair,
                     self.zeal.share / 4.0,
                 ) {
-                    self.twins.spend(&region, &claim.pair[1..], Argument::Reals);
+                    self.twins.spend(&region, &[claim.pair], Argument::Reals);
                     return true;
                 }
                 tried_over_reals = Some(region);
@@ -147,34 +148,4 @@ impl Attempt<'_, '_> {
         }
         false
     }
-}
-
-/// The region for a proof over the reals, if there is one. Of the source's float operations it
-/// looks only into those that have every licence.
-fn loose_region(twins: &Twins, claim: Claim, reach: usize) -> Option<Region> {
-    let flow = twins.flow;
-    let is_fair = |node: Node| match flow[node].opcode() {
-        Some(opcode) if opcode.is_float() => flow[node].is_loose(),
-        Some(opcode) => {
-            opcode.passes_on(opcode.inputs.len() - 1)
-                || flow[node].operands.iter().all(|&a| flow[a].bits == 1)
-        }
-        None => true,
-    };
-    let may_open = |node| node < twins.first_source && is_fair(node);
-    let standing = |node| match twins.standing(node) {
-        standing if twins.twin(node).is_some() => standing,
-        _ if is_fair(node) => Standing::Strict,
-        _ => Standing::Shared,
-    };
-    let own = Region::around(flow, &claim.pair[..1], standing, (reach, &may_open)).members;
-    let opened = own.iter().filter(|(_, member)| member.is_open).map(|(&node, _)| &flow[node]);
-    let floats = opened.filter(|definition| definition.is_float());
-    let is_loose = floats.map(Definition::is_loose).all_equal_value() == Ok(true);
-    // A replacement needs no licences, even if the source has it somewhere else.
-    let may_open =
-        |node| own.get(&node).map_or(flow[node].is_float() || may_open(node), |own| own.is_open);
-    // A pick's other options are not what the source says, and the strict one is tried with the pick.
-    (is_loose && claim.unless_undefined.is_none())
-        .then(|| Region::around(flow, &claim.pair, standing, (reach, &may_open)))
 }

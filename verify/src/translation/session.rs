@@ -15,7 +15,7 @@ use super::{Narrowing, Stop, Validation, Validator};
 use crate::verdict::{Doubt, Verdict};
 use foldproof_interp::{Interpreter, LANES, Lanes, inputs};
 use foldproof_ir::term::Graph;
-use foldproof_ir::{Format, Function};
+use foldproof_ir::{Format, Function, Licences};
 use itertools::Itertools;
 
 /// For how many pairs that seem to differ a counterexample is sought before the rest are paired.
@@ -74,11 +74,20 @@ impl Validator {
             input,
         };
         let mut unroll = || {
-            let target = unroller.unroll(spelled, &Narrowing::default())?;
+            let target = unroller.unroll(spelled, &Narrowing::default(), Licences::empty())?;
             let (first_source, source) = (unroller.flow.len(), &spelled_source);
             let guessed = Narrowing { chosen: narrowing.chosen.clone(), ..Narrowing::default() };
-            let free = (!narrowing.allowed.is_empty()).then(|| unroller.unroll(source, narrowing));
-            Ok((free.transpose()?, unroller.unroll(source, &guessed)?, target, first_source))
+            // A product may also fuse once it is narrowed, or once a variable that it passes through is gone.
+            let has_more_choices =
+                !narrowing.allowed.is_empty() || source.function.effects().next().is_some();
+            let free =
+                has_more_choices.then(|| unroller.unroll(source, narrowing, Licences::CONTRACT));
+            Ok((
+                free.transpose()?,
+                unroller.unroll(source, &guessed, Licences::empty())?,
+                target,
+                first_source,
+            ))
         };
         let (free_source, source, target, first_source) = match unroll() {
             Ok(unrolled) => unrolled,
@@ -229,11 +238,7 @@ impl Session<'_> {
         let fails = graph.any(wrong) & both_return(&terms, sides);
         match self.lemmas.settle(fails, &terms.free_choices, 0.5) {
             Finding::Holds { is_strict } => {
-                twins.spend(
-                    &region,
-                    &goals.iter().map(|goal| goal[1]).collect_vec(),
-                    Argument::Bits { is_strict, zeros: None },
-                );
+                twins.spend(&region, goals, Argument::Bits { is_strict, zeros: None });
                 Ok(())
             }
             Finding::Fails => Err(Doubt::Unconfirmed),

@@ -36,6 +36,7 @@ pub struct Twins<'f> {
     by_shape: FxHashMap<Shape, SmallVec<[Node; 1]>>,
     /// The nodes that the target has in their own places, with nothing changed but their operands.
     pub unchanged: FxHashSet<Node>,
+    strict_in_source: FxHashSet<Node>,
     pub rests_on_reals: bool,
     /// Whether the target may have `contract` or `reassoc` where the source lacks it.
     pub may_gain_licences: bool,
@@ -72,7 +73,7 @@ impl<'f> Twins<'f> {
             false => Standing::Free,
         };
         let standings = (0..flow.len()).map(standing).collect_vec();
-        let (unchanged, rests_on_reals, may_gain_licences) = Default::default();
+        let (unchanged, strict_in_source, rests_on_reals, may_gain_licences) = Default::default();
         Twins {
             flow,
             first_source,
@@ -81,6 +82,7 @@ impl<'f> Twins<'f> {
             standings,
             by_shape,
             unchanged,
+            strict_in_source,
             rests_on_reals,
             may_gain_licences,
         }
@@ -187,9 +189,8 @@ impl<'f> Twins<'f> {
     pub fn accept(&mut self, node: Node, twin: Node) {
         let (own, other) = (&self.flow[node], &self.flow[twin]);
         let is_looser = own.kind != other.kind || own.operands.iter().any(|&a| self.is_looser(a));
-        self.spend_alone([node, twin]);
-        self.standings[node] = Standing::Twinned { twin, is_looser };
-        self.standings[twin] = Standing::Shared;
+        self.may_gain_licences |= self.gains([node, twin]);
+        self.link(node, twin, is_looser);
     }
 
     /// Records that a node of the source's makes its choices so as to be one of the target's.
@@ -199,21 +200,30 @@ impl<'f> Twins<'f> {
         self.standings[node] = Standing::Arbitrary;
     }
 
-    /// Records that a proof about some nodes of the target's has used the choices in a region.
-    pub fn spend(&mut self, region: &Region, targets: &[Node], argument: Argument) {
-        let mut is_target: FxHashSet<_> = targets.iter().copied().collect();
-        let (mut absorbed, mut new) = (Licences::FUSING, Licences::empty());
-        for (&node, member) in region.members.iter().rev().filter(|(_, member)| member.is_open) {
-            let fusing = self.flow[node].fusing();
-            if is_target.contains(&node) {
-                is_target.extend(&self.flow[node].operands);
-                new |=
-                    fusing.filter(|_| member.standing == Standing::Arbitrary).unwrap_or_default();
-            } else if !matches!(member.standing, Standing::Twinned { .. }) {
-                absorbed &= fusing.unwrap_or(Licences::FUSING);
+    /// Whether what only the target has in a region may fuse where what it replaces may not.
+    fn gains_in(&self, region: &Region, pairs: &[[Node; 2]]) -> bool {
+        let [in_source, in_target] = [0, 1].map(|side| {
+            let mut reached: FxHashSet<_> = pairs.iter().map(|pair| pair[side]).collect();
+            for (&node, member) in region.members.iter().rev() {
+                match member.standing {
+                    _ if !reached.contains(&node) => {}
+                    Standing::Twinned { twin, .. } => _ = reached.insert(twin),
+                    _ => reached.extend(self.flow[node].operands.iter().filter(|_| member.is_open)),
+                }
             }
-        }
-        self.may_gain_licences |= !absorbed.contains(new);
+            reached
+        });
+        let fusing = |node: &Node| self.flow[*node].fusing();
+        let is_replaced =
+            |node: &&Node| region.members.get(node).is_some_and(|member| member.is_open);
+        let replaced = in_source.difference(&in_target).filter(is_replaced).filter_map(fusing);
+        let had = replaced.reduce(Licences::intersection).unwrap_or_default();
+        in_target.difference(&in_source).filter_map(fusing).any(|licences| !had.contains(licences))
+    }
+
+    /// Records that a proof about some pairs has used the choices in a region.
+    pub fn spend(&mut self, region: &Region, pairs: &[[Node; 2]], argument: Argument) {
+        self.may_gain_licences |= self.gains_in(region, pairs);
 
         self.rests_on_reals |= matches!(argument, Argument::Reals);
 
@@ -234,7 +244,18 @@ impl<'f> Twins<'f> {
 
     /// For a twin that a proof has found.
     pub fn pair(&mut self, node: Node, twin: Node) {
-        self.standings[node] = Standing::Twinned { twin, is_looser: true };
+        self.link(node, twin, true);
+    }
+
+    fn link(&mut self, node: Node, twin: Node, is_looser: bool) {
+        let is_loose = self.flow[self.flow.strict(node)].is_loose();
+        self.strict_in_source.extend((self.flow[twin].is_float() && !is_loose).then_some(twin));
+        self.standings[node] = Standing::Twinned { twin, is_looser };
         self.standings[twin] = Standing::Shared;
+    }
+
+    /// Whether a float operation of the target's is the twin of a node that lacks some licence.
+    pub fn is_strict_in_source(&self, node: Node) -> bool {
+        self.strict_in_source.contains(&node)
     }
 }

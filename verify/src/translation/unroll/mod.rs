@@ -79,6 +79,7 @@ struct Walk<'w, 'u> {
     /// By its body and value, the other results that a sum may have.
     alternatives: HashMap<(usize, Value), Vec<Value>>,
     narrowing: &'w Narrowing,
+    loosening: Licences,
     /// The first cell of each global.
     globals: Vec<usize>,
     trips: u32,
@@ -95,15 +96,23 @@ struct Frame<'w> {
 }
 
 impl Unroller<'_> {
-    pub fn unroll(&mut self, spelled: &Spelled, narrowing: &Narrowing) -> Result<Unrolled, Stop> {
+    /// An instruction with any of the `loosening` licences counts as having all.
+    pub fn unroll(
+        &mut self,
+        spelled: &Spelled,
+        narrowing: &Narrowing,
+        mut loosening: Licences,
+    ) -> Result<Unrolled, Stop> {
         let entry = &spelled.function;
+        loosening.set(Licences::REASSOC, entry.features.contains(Features::REGROUPS));
         let [exhausted, steered] = [0, 1].map(|value| self.flow.constant(value, 1));
         let run = Unrolled { outputs: Vec::new(), steered, exhausted, visits: Vec::new() };
         let sums = spelled.sums.iter().map(|(&(body, own), &sum)| ((body, sum), own));
         let (alternatives, mut state) = (sums.sorted().into_group_map(), State::default());
         let globals =
             entry.globals.iter().map(|global| state.allot(global.shape.scalars())).collect();
-        let mut walk = Walk { tools: self, entry, alternatives, narrowing, globals, trips: 0, run };
+        let mut walk =
+            Walk { tools: self, entry, alternatives, narrowing, loosening, globals, trips: 0, run };
 
         let first = state.cells.len();
         let frame = walk.frame(&mut state, entry.body(0), Context::default());
@@ -229,9 +238,8 @@ impl<'w> Walk<'w, '_> {
         operation: Operation,
         writes: &[Step],
     ) -> Vec<Node> {
-        let regroups = self.entry.features.contains(Features::REGROUPS)
-            && operation.licences.contains(Licences::REASSOC);
-        let granted = if regroups { Licences::all() } else { operation.licences };
+        let is_loose = operation.licences.intersects(self.loosening);
+        let granted = if is_loose { Licences::all() } else { operation.licences };
         let operands = operands.map(|(node, steps)| self.steps(node, steps, granted)).collect_vec();
         if operation.opcode == "either" && granted.is_empty() && writes.is_empty() {
             return vec![self.pick(&operands)];
