@@ -1,3 +1,12 @@
-//! The outside world: other projects' files, read into foldproof's own forms.
+//! The outside world: other projects' files, read into foldproof's own forms, and their compilers.
 
+pub mod amd;
+pub mod compilers;
+mod lift;
+pub mod llvm;
 pub mod mesa;
+pub mod process;
+pub mod spirv;
+mod typing;
+
+pub use lift::{Lifted, Unsupported, align};

@@ -46,14 +46,25 @@ pub fn read_cases(path: &Path) -> Result<Vec<Case>> {
     parse_cases(&path.display().to_string(), &read_text(path)?)
 }
 
+/// A file that no one sees until it is given its name.
+fn draft(directory: &Path, bytes: &[u8]) -> std::io::Result<tempfile::NamedTempFile> {
+    std::fs::create_dir_all(directory)?;
+    let mut file =
+        tempfile::Builder::new().make_in(directory, |path| std::fs::File::create_new(path))?;
+    file.write_all(bytes).map(|()| file)
+}
+
+pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    let saved =
+        draft(path.parent().unwrap_or(path), bytes).and_then(|file| Ok(file.persist(path)?));
+    saved.map(drop).with_context(|| format!("cannot save {}", path.display()))
+}
+
 /// Saves text under a name that no other text has, and returns the path. The file appears whole or
 /// not at all.
 pub fn save_new(directory: &Path, stem: &str, text: &str) -> Result<PathBuf> {
     let save = || {
-        std::fs::create_dir_all(directory)?;
-        let mut file =
-            tempfile::Builder::new().make_in(directory, |path| std::fs::File::create_new(path))?;
-        file.write_all(text.as_bytes())?;
+        let mut file = draft(directory, text.as_bytes())?;
         for attempt in 1.. {
             let path = directory.join(if attempt == 1 {
                 format!("{stem}.ssa")

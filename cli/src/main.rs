@@ -3,6 +3,7 @@
 mod args;
 mod baseline;
 mod commands;
+mod compilers;
 mod files;
 mod input_map;
 mod interrupt;
@@ -37,7 +38,9 @@ fn main() -> ExitCode {
         Command::Tv(args) => commands::tv::run(&args, out),
         Command::Replay(args) => commands::cases::replay(&args, out),
         Command::Reduce(args) => commands::reduce::run(&args, out),
-        Command::Reap => commands::reduce::reaper::run(),
+        Command::VulkanClient => foldproof_bridge::compilers::serve()
+            .map(|()| Status::Holds)
+            .map_err(anyhow::Error::from_boxed),
         Command::Report(args) => commands::report::run(&args, out),
         Command::Gen(args) => commands::programs::generate(&args, out),
         Command::Opt(args) => commands::opt::run(&args, out),

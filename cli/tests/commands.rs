@@ -292,6 +292,7 @@ fn the_manuals_examples_work() {
         include_str!("../../docs/programs.md"),
         include_str!("../../docs/precision.md"),
         include_str!("../../docs/fuzzing.md"),
+        include_str!("../../docs/compilers.md"),
     ];
     let programs = pages.into_iter().flat_map(|page| blocks(page, "ssa\n"));
     let files: Vec<_> =

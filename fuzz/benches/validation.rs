@@ -20,7 +20,8 @@ const PAIRS: u64 = 1000;
 /// How many failing programs of each dropped guard are tried.
 const FAILURES: usize = 10;
 const MAX_PROGRAMS: u64 = 200_000;
-const GROWTH_PROGRAMS: u64 = 20;
+/// For each size, since a few hard rewrites take most of the time.
+const GROWTH_REWRITES: usize = 400;
 
 fn sized(instructions: usize) -> Limits {
     Limits { instructions, ..Limits::default() }
@@ -163,12 +164,13 @@ fn growth() {
         let mut verdicts = Vec::new();
         let [small, large] = [(200, 1), (2000, 10)].map(|(instructions, rewrites)| {
             let mut generator = subject.generator(Scope::default(), sized(instructions));
-            let runs = (0..GROWTH_PROGRAMS).filter_map(|number| {
+            let programs = GROWTH_REWRITES / rewrites;
+            let runs = (0..programs as u64).filter_map(|number| {
                 let function = generator.numbered(SEED, number).function;
                 tv([&function, &optimized(&subject, &function, rewrites)])
             });
             let seconds = runs.inspect(|run| verdicts.push(run.0)).map(|run| run.1);
-            1e3 * seconds.sum::<f64>() / GROWTH_PROGRAMS as f64
+            1e3 * seconds.sum::<f64>() / programs as f64
         });
         println!(
             "| {} | {small:.0} ms | {large:.0} ms | {:.1} | {} |",

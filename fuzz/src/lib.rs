@@ -1,10 +1,11 @@
-//! Fuzzes passes: generates programs, runs them before and after a pass, and reduces any
+//! Fuzzes passes and real compilers: generates programs, runs them before and after, and reduces any
 //! difference.
 
 mod campaign;
 mod finding;
 mod generate;
 mod oracle;
+mod real;
 mod reduce;
 mod rule_form;
 mod shard;
@@ -13,10 +14,13 @@ pub mod target;
 mod triage;
 mod watchdog;
 
-pub use campaign::{Campaign, Observer, Summary};
+pub use campaign::{Campaign, Observer, Summary, Tested};
 pub use finding::Finding;
 pub use generate::{Generator, Limits, Scope};
-pub use oracle::{Checker, Coverage, Exhibit, Fault, Permit, Share, Symptom, guess_narrowing};
+pub use oracle::{
+    Checker, Coverage, Exhibit, Fault, Permit, Share, Symptom, add_counts, guess_narrowing,
+};
+pub use real::{RealCompiler, request_of};
 pub use reduce::{reduce, reduce_until};
 pub use rule_form::RuleForm;
 pub use shard::Shard;

@@ -18,6 +18,10 @@ pub struct Case {
     /// The real compiler that it tests instead, and the chip that this compiles for.
     pub target: Option<String>,
     pub chip: Option<String>,
+    /// That compiler's program, which may be empty for the usual one, and then its arguments.
+    pub compiler: Vec<String>,
+    /// The extension of the files that it takes, if its target leaves that open.
+    pub language: Option<String>,
     /// A guard of that pass which is switched off.
     pub dropped_guard: Option<String>,
     /// The rules for that pass, if not its built-in ones.
@@ -36,6 +40,8 @@ impl From<Function> for Case {
             pass: None,
             target: None,
             chip: None,
+            compiler: Vec::new(),
+            language: None,
             dropped_guard: None,
             rules: Vec::new(),
             needs_proof: false,
@@ -57,6 +63,10 @@ impl fmt::Display for Case {
         }
         self.target.iter().try_for_each(|target| writeln!(f, "target {target}"))?;
         self.chip.iter().try_for_each(|chip| writeln!(f, "chip {chip}"))?;
+        self.language.iter().try_for_each(|language| writeln!(f, "language {language}"))?;
+        if !self.compiler.is_empty() {
+            writeln!(f, "compiler {}", self.compiler.iter().map(|word| quoted(word)).format(" "))?;
+        }
         self.dropped_guard.iter().try_for_each(|guard| writeln!(f, "drop-guard {guard}"))?;
         self.rules.iter().try_for_each(|rule| writeln!(f, "rule {rule:#}"))?;
         if self.needs_proof {

@@ -18,11 +18,13 @@ impl Format {
         Format::ALL.into_iter().find(|format| format.bits() == bits)
     }
 
+    #[inline]
     pub const fn bits(self) -> u8 {
         16 << self as u8
     }
 
     /// Stored fraction bits, without the hidden one.
+    #[inline]
     pub const fn fraction_bits(self) -> u8 {
         [10, 23, 52][self as usize]
     }

@@ -1,17 +1,22 @@
 //! The arguments of `fuzz`, `replay` and `reduce`.
 
 use super::{Jobs, Limits, Output, Scope, seconds};
-use clap::Args;
+use clap::{ArgGroup, Args};
+use foldproof_bridge::compilers::Language;
 use foldproof_fuzz::Shard;
-use std::ffi::OsString;
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(Args)]
+#[command(group(ArgGroup::new("tested").required(true).args(["pass", "target"])))]
+#[command(mut_arg("pass", |pass| pass.required(false)))]
+#[command(mut_group("Compiler", |group| group.conflicts_with("Subject")), mut_group("Subject", |group| group.requires("pass")))]
 pub struct Fuzz {
     #[command(flatten)]
-    pub subject: Subject,
+    pub subject: Option<Subject>,
+    #[command(flatten)]
+    pub compiler: Compiler,
     /// The same seed and count give the same findings, whatever --jobs is
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -28,7 +33,7 @@ pub struct Fuzz {
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub time: Option<Duration>,
-    /// Also prove each run of the pass, which finds faults that few inputs show
+    /// Also prove each run of the pass or compiler, which finds faults that few inputs show
     #[arg(long)]
     pub validate: bool,
     #[command(flatten)]
@@ -62,16 +67,13 @@ pub struct Replay {
 pub struct Reduce {
     /// A case, or a cargo-fuzz artifact
     pub path: PathBuf,
-    /// In place of a pass, a command that is given a candidate's path, and exits with 0 if that is
-    /// interesting
+    /// In place of a pass, a command that is given ARGS and a candidate's path, and exits with 0 if
+    /// that is interesting
     #[arg(long, value_name = "CMD")]
     pub test: Option<PathBuf>,
     /// For one run of --test; a candidate that takes longer is not interesting
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "10", requires = "test")]
     pub timeout: Duration,
-    /// Arguments for --test, which come before the path
-    #[arg(last = true, value_name = "ARGS", requires = "test")]
-    pub arguments: Vec<OsString>,
     #[command(flatten)]
     pub retarget: Retarget,
 }
@@ -98,12 +100,52 @@ impl Subject {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
+pub struct Compiler {
+    /// A real compiler: llvm-opt, llc, spirv-opt, vulkan, aco, or command for your own
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<String>,
+    /// Its program or, for vulkan and aco, the driver's .json manifest
+    #[arg(long, value_name = "PATH")]
+    pub exe: Option<String>,
+    /// What --target command reads and writes; default: ssa
+    #[arg(long, value_name = "ssa|ll|spv", value_parser = |text: &str| Language::named(text).ok_or("expected ssa, ll or spv"))]
+    pub language: Option<Language>,
+    /// Its arguments; for vulkan a part of the device's name, and for aco the chip families
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<String>,
+}
+
+#[derive(Args, Default)]
 pub struct Retarget {
     /// The pass to test, in place of the one that the case names
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", conflicts_with = "target")]
     pub pass: Option<String>,
     /// Rules for the algebraic pass, in place of those in the case
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,
+    #[command(flatten)]
+    pub compiler: Compiler,
+}
+
+impl Retarget {
+    /// The options, as they were given.
+    pub fn words(&self) -> Vec<String> {
+        let Compiler { target, exe, language, arguments } = &self.compiler;
+        let (rules, language) = (
+            self.rules.as_ref().map(|path| path.display().to_string()),
+            language.map(|it| it.extension().into()),
+        );
+        let options = [
+            ("pass", &self.pass),
+            ("rules", &rules),
+            ("target", target),
+            ("exe", exe),
+            ("language", &language),
+        ];
+        let options = options
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!("--{flag}={}", value.as_ref()?)));
+        options.chain(arguments.first().map(|_| "--".into())).chain(arguments.clone()).collect()
+    }
 }

@@ -6,7 +6,7 @@ mod prove;
 mod report;
 mod scope;
 
-pub use fuzz::{Fuzz, Reduce, Replay, Retarget, Subject};
+pub use fuzz::{Compiler, Fuzz, Reduce, Replay, Retarget, Subject};
 pub use programs::{Gen, Limits, Opt, Run, Tv};
 pub use prove::{Engine, Prove};
 pub use report::Report;
@@ -25,6 +25,7 @@ Examples:
   foldproof tv before.ssa after.ssa
   foldproof fuzz --pass algebraic --rules mine.rules
   foldproof fuzz --pass modifiers --drop-guard no-clamp
+  foldproof fuzz --target llc --exe llc-22 --programs 20000
 
 Exit status: 0 all holds; 1 something is refuted; 2 bad usage or input;
 3 nothing is refuted, but something is unknown, unsupported or vacuous.";
@@ -43,7 +44,7 @@ pub enum Command {
     Check(Check),
     /// Prove rules, or find the simplest input that refutes them
     Prove(Prove),
-    /// Run random programs before and after a pass, and reduce any difference
+    /// Run random programs before and after a pass or a real compiler, and reduce any difference
     Fuzz(Fuzz),
     /// Prove that the programs in one file refine those in another
     Tv(Tv),
@@ -51,9 +52,9 @@ pub enum Command {
     Replay(Replay),
     /// Print the smallest form of a failing case
     Reduce(Reduce),
-    /// Clean up after a `reduce --test` that is killed
+    /// Load a Vulkan driver on behalf of a campaign
     #[command(hide = true)]
-    Reap,
+    VulkanClient,
     /// Merge saved JSON results, such as shards, and show them in any format
     Report(Report),
     /// Print random programs

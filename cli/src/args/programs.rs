@@ -46,7 +46,7 @@ pub struct Opt {
 
 #[derive(Args)]
 pub struct Tv {
-    /// The programs before a compiler has changed them, or - for standard input
+    /// The programs before a compiler has changed them: .ssa, .ll, .spv or AMD .s, or - for standard input
     pub before: PathBuf,
     /// The same afterwards; functions are paired by name
     pub after: PathBuf,
@@ -63,7 +63,7 @@ pub struct Tv {
 
 #[derive(Args)]
 pub struct Limits {
-    /// The time limit for the proof of one function
+    /// The time limit for the proof of one function, and for a real compiler on one small program
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
     timeout: Duration,
     /// How many times a loop may go round, unless constants decide that

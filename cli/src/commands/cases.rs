@@ -1,10 +1,11 @@
 //! `replay`, and the loading of cases.
 
+use crate::compilers::Compilers;
 use crate::render::shell;
 use crate::results::{Fault, Replay, Replayed, Run};
 use crate::{Status, args, files, rules};
 use anyhow::{Context, Result, anyhow, ensure};
-use foldproof_fuzz::{PATIENCE, Subject, target};
+use foldproof_fuzz::{PATIENCE, RealCompiler, Subject, target};
 use foldproof_ir::case::Case;
 use itertools::Itertools;
 use std::io::Write;
@@ -39,7 +40,9 @@ pub fn load(path: &Path, retarget: &args::Retarget) -> Result<Vec<(String, Case)
             files::read_cases(&file)?
         };
         for mut case in cases {
-            case.pass = retarget.pass.clone().or(case.pass);
+            case.pass =
+                retarget.pass.clone().or(case.pass).filter(|_| retarget.compiler.target.is_none());
+            case.target = case.target.filter(|_| retarget.pass.is_none());
             case.rules = own_rules.as_deref().map_or(case.rules, <[_]>::to_vec);
             loaded.push((file.display().to_string(), case));
         }
@@ -64,33 +67,66 @@ fn artifact(path: &Path, retarget: &args::Retarget) -> Result<Case> {
     Ok(Case { pass: Some(pass), origin: Some("cargo-fuzz".into()), ..case })
 }
 
-pub fn subject(file: &str, case: &Case) -> Result<Subject> {
-    ensure!(
-        !case.inputs.is_empty(),
-        "{file}: `{}` has no `input` line to run it on",
-        case.function.name
-    );
-    Subject::of(case).map_err(|message| anyhow!("{file}: {message}"))
+/// What a case tests.
+pub enum Tested {
+    Pass(Subject),
+    Compiler(RealCompiler),
+}
+
+impl Tested {
+    pub fn of(
+        file: &str,
+        case: &Case,
+        retarget: &args::Retarget,
+        compilers: &mut Compilers,
+    ) -> Result<Tested> {
+        ensure!(
+            !case.inputs.is_empty(),
+            "{file}: `{}` has no `input` line to run it on",
+            case.function.name
+        );
+        if let Some(compiler) = compilers.of(file, case, &retarget.compiler)? {
+            return Ok(Tested::Compiler(compiler));
+        }
+        let args::Compiler { exe, arguments, .. } = &retarget.compiler;
+        ensure!(
+            exe.is_none() && arguments.is_empty(),
+            "{file} tests no real compiler, so it takes no --exe or ARGS"
+        );
+        Subject::of(case).map(Tested::Pass).map_err(|message| anyhow!("{file}: {message}"))
+    }
+
+    pub fn replay(&self, file: &str, case: &Case) -> Result<Option<foldproof_fuzz::Fault>> {
+        match self {
+            Tested::Pass(subject) => Ok(subject.replay(case, PATIENCE)),
+            Tested::Compiler(compiler) => {
+                compiler.replay(case).map_err(|why| anyhow!("{file} cannot be judged: {why}"))
+            }
+        }
+    }
 }
 
 pub fn replay(args: &args::Replay, out: &mut dyn Write) -> Result<Status> {
     let cases: Vec<_> =
         args.paths.iter().map(|path| load(path, &args.retarget)).flatten_ok().try_collect()?;
-    let args::Retarget { pass, rules } = &args.retarget;
-    let pass = pass.iter().map(|pass| format!("--pass={pass}"));
-    let options = pass.chain(rules.iter().map(|path| format!("--rules={}", path.display())));
     let command = |file: &str| {
-        shell::command(["replay".into(), shell::path(file)].into_iter().chain(options.clone()))
+        shell::command(
+            ["replay".into(), shell::path(file)].into_iter().chain(args.retarget.words()),
+        )
     };
-    super::print(Run::Replay(replay_all(&cases, command)?), &args.output, out)
+    super::print(Run::Replay(replay_all(&cases, &args.retarget, command)?), &args.output, out)
 }
 
 /// `command` gives what replays the cases of a file.
-pub fn replay_all(cases: &[(String, Case)], command: impl Fn(&str) -> String) -> Result<Replay> {
-    let started = Instant::now();
+pub fn replay_all(
+    cases: &[(String, Case)],
+    retarget: &args::Retarget,
+    command: impl Fn(&str) -> String,
+) -> Result<Replay> {
+    let (started, mut compilers) = (Instant::now(), Compilers::default());
     let replay = |(file, case): &(String, Case)| {
-        let fault = subject(file, case)?.replay(case, PATIENCE);
-        let fault = fault.map(|fault| Fault::new(&fault, command(file)));
+        let fault = Tested::of(file, case, retarget, &mut compilers)?.replay(file, case)?;
+        let fault = fault.map(|fault| Fault::new(&fault, case, command(file)));
         Ok(Replayed { case: file.clone(), name: case.function.name.clone(), fault })
     };
     let replayed = cases.iter().map(replay).collect::<Result<_>>()?;

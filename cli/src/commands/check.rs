@@ -36,6 +36,7 @@ pub fn run(args: &args::Check, out: &mut dyn Write) -> Result<Status> {
                 .map(|case| (file.path.to_owned(), case)),
         );
     }
-    let replay = cases::replay_all(&cases, |_| shell::command(["check"]))?;
+    let replay =
+        cases::replay_all(&cases, &args::Retarget::default(), |_| shell::command(["check"]))?;
     super::print(Run::Check { prove, fuzz, replay }, &args.output, out)
 }

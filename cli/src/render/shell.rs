@@ -5,7 +5,11 @@ use itertools::Itertools;
 
 /// `foldproof` with these arguments.
 pub fn command(arguments: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    format!("foldproof {}", arguments.into_iter().map(|word| quoted(word.as_ref())).format(" "))
+    format!("foldproof {}", words(arguments))
+}
+
+pub fn words(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    words.into_iter().map(|word| quoted(word.as_ref())).join(" ")
 }
 
 /// A path as an argument that cannot be taken for an option.

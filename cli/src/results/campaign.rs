@@ -1,6 +1,6 @@
 //! A fuzzing campaign.
 
-use super::{Fault, Job, status_of, worst};
+use super::{CompilerRun, Fault, Job, Reproducer, status_of, worst};
 use crate::Status;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,10 @@ pub struct Campaign {
     /// `I/N`, if this is only a part of the job.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<String>,
-    pub pass: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
+    #[serde(flatten)]
+    pub compiler: Option<Box<CompilerRun>>,
     pub seed: u64,
     pub programs: u64,
     pub seconds: f64,
@@ -50,6 +53,8 @@ pub struct Finding {
     /// Whether the baseline, if there is one, lacks it.
     pub new: bool,
     pub rewrites: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reproducer: Option<Reproducer>,
     #[serde(flatten)]
     pub rule_form: Option<RuleForm>,
     #[serde(flatten)]
@@ -127,11 +132,20 @@ impl FromIterator<ModeShare> for Coverage {
 }
 
 impl Campaign {
+    /// Of the pass or the target.
+    pub fn name(&self) -> &str {
+        self.pass
+            .as_ref()
+            .or(self.compiler.as_ref().map(|compiler| &compiler.target))
+            .map_or("", String::as_str)
+    }
+
     pub fn status(&self) -> Status {
         // What the validator refutes is among the findings, where a baseline may excuse it.
         let verdicts = self.validated.iter().flatten().filter(|&(_, &count)| count > 0);
         let is_open = { verdicts }.any(|(verdict, _)| status_of(verdict) == Status::Undecided);
-        let doubt = (is_open || self.is_cut_short()).then_some(Status::Undecided);
+        let has_unread = self.compiler.as_ref().is_some_and(|compiler| !compiler.unread.is_empty());
+        let doubt = (is_open || has_unread || self.is_cut_short()).then_some(Status::Undecided);
         let news = self.findings.iter().filter(|finding| finding.new);
         worst(news.map(|_| Status::Refuted).chain(doubt))
     }
@@ -150,6 +164,7 @@ impl Campaign {
         for (verdict, count) in other.validated.into_iter().flatten() {
             *self.validated.get_or_insert_default().entry(verdict).or_default() += count;
         }
+        self.compiler.iter_mut().zip(other.compiler).for_each(|(own, other)| own.merge(*other));
         self.coverage = self.coverage.modes.into_iter().chain(other.coverage.modes).collect();
         self.rewrites.iter_mut().zip(other.rewrites).for_each(|(a, b)| a.fired += b.fired);
         self.guards.iter_mut().zip(other.guards).for_each(|(a, b)| a.refused += b.refused);

@@ -1,7 +1,8 @@
-//! What a pass did wrong to one case.
+//! What a pass or a compiler did wrong to one case.
 
 use super::{Counterexample, Listings};
 use foldproof_fuzz::Exhibit;
+use foldproof_ir::case::Case;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -18,9 +19,12 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub fn new(fault: &foldproof_fuzz::Fault, command: String) -> Fault {
+    pub fn new(fault: &foldproof_fuzz::Fault, case: &Case, command: String) -> Fault {
         let (counterexample, listings) = match &fault.evidence {
-            Exhibit::Runs(runs) => (Some(Counterexample::of_pass(runs)), None),
+            Exhibit::Runs(runs) if case.pass.is_some() && case.target.is_none() => {
+                (Some(Counterexample::of_pass(runs)), None)
+            }
+            Exhibit::Runs(runs) => (Some(Counterexample::of_programs(runs)), None),
             Exhibit::Given(function) => {
                 (None, Some(Listings { before: function.to_string(), after: None }))
             }

@@ -57,7 +57,7 @@ pub fn merge(files: Vec<(String, Results)>) -> Result<Results> {
 fn subject(run: &Run) -> Option<String> {
     match run {
         Run::Prove(_) => Some("the proof run".into()),
-        Run::Fuzz(campaign) => Some(format!("the campaign against {}", campaign.pass)),
+        Run::Fuzz(campaign) => Some(format!("the campaign against {}", campaign.name())),
         _ => None,
     }
 }

@@ -2,6 +2,7 @@
 //! made from it alone, so `report` shows a saved run just as its command did.
 
 mod campaign;
+mod compiler;
 mod counterexample;
 mod fault;
 mod job;
@@ -13,6 +14,7 @@ mod runs;
 mod validation;
 
 pub use campaign::{Campaign, Finding, Guard, ModeShare, Rewrite, RuleForm, Share};
+pub use compiler::{Agreements, Changes, CompilerRun, Reproducer};
 pub use counterexample::{Counterexample, Listings, Step};
 pub use fault::Fault;
 pub use job::Job;

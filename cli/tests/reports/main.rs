@@ -7,10 +7,12 @@ mod names;
 mod page;
 mod renderings;
 mod shards;
+#[path = "../common/tools.rs"]
+mod tools;
 
 use common::{Finished, Workdir};
-use std::io::Write;
 use std::process::Command;
+use tools::has_tool;
 
 const FORMATS: [&str; 5] = ["text", "json", "junit", "markdown", "html"];
 
@@ -52,17 +54,4 @@ impl Workdir {
             [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
         Finished { status: output.status.code().unwrap(), out, err }
     }
-}
-
-/// Whether a program is installed whose `--version` says this. CI demands that it is.
-fn has_tool(program: &str, version: &str) -> bool {
-    let output = Command::new(program).arg("--version").output();
-    let is_found =
-        output.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains(version));
-    if !is_found {
-        assert!(std::env::var_os("FOLDPROOF_REQUIRE_TOOLS").is_none(), "{program} is missing");
-        // The harness would capture `eprintln!`.
-        let _ = writeln!(std::io::stderr(), "skipping a test, since {program} is missing");
-    }
-    is_found
 }

@@ -1,7 +1,7 @@
 //! Reduces each new finding, hands it to the observer, and then works out its rule form, all while
 //! the search goes on.
 
-use super::{Campaign, Observer};
+use super::{Campaign, Observer, Tested};
 use crate::finding::Finding;
 use crate::watchdog::Watched;
 use std::collections::VecDeque;
@@ -25,7 +25,7 @@ impl Stage {
     }
 
     /// Returns the findings that are through, and starts on more.
-    fn poll<Step>(&mut self, campaign: &Campaign, step: impl Fn() -> Step) -> Vec<Finding>
+    fn poll<T, Step>(&mut self, campaign: &Campaign<T>, step: impl Fn() -> Step) -> Vec<Finding>
     where
         Step: FnOnce(Finding) -> Finding + Send + 'static,
     {
@@ -44,8 +44,8 @@ impl Stage {
     }
 }
 
-pub struct Filing<'c> {
-    campaign: &'c Campaign,
+pub struct Filing<'c, T> {
+    campaign: &'c Campaign<T>,
     reducing: Stage,
     stating: Stage,
     done: Vec<Finding>,
@@ -53,8 +53,8 @@ pub struct Filing<'c> {
     deadline: Arc<OnceLock<Instant>>,
 }
 
-impl<'c> Filing<'c> {
-    pub fn new(campaign: &'c Campaign) -> Self {
+impl<'c, T: Tested> Filing<'c, T> {
+    pub fn new(campaign: &'c Campaign<T>) -> Self {
         let (reducing, stating, done, deadline) = Default::default();
         Filing { campaign, reducing, stating, done, deadline }
     }
@@ -70,7 +70,7 @@ impl<'c> Filing<'c> {
     pub fn poll(&mut self, observer: &mut dyn Observer) {
         let reduced = self.reducing.poll(self.campaign, || {
             let (subject, deadline) = (self.campaign.subject.clone(), self.deadline.clone());
-            move |finding: Finding| finding.reduced(&subject, &|| is_past(&deadline))
+            move |finding: Finding| subject.reduced(finding, &|| is_past(&deadline))
         });
         reduced.iter().for_each(|finding| observer.file(finding));
         self.stating.waiting.extend(reduced);
@@ -81,7 +81,7 @@ impl<'c> Filing<'c> {
         }
         self.done.extend(self.stating.poll(self.campaign, || {
             let subject = self.campaign.subject.clone();
-            move |finding: Finding| finding.with_rule_form(&subject)
+            move |finding: Finding| Finding { rule_form: subject.rule_form(&finding), ..finding }
         }));
     }
 

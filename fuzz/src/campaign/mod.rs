@@ -7,6 +7,9 @@
 
 mod filing;
 mod search;
+mod tested;
+
+pub use tested::{Examined, Tested};
 
 use crate::finding::Finding;
 use crate::generate::{Limits, Scope};
@@ -21,8 +24,8 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 #[derive(Clone)]
-pub struct Campaign {
-    pub subject: Subject,
+pub struct Campaign<T = Subject> {
+    pub subject: T,
     pub scope: Scope,
     pub limits: Limits,
     pub seed: u64,
@@ -75,9 +78,9 @@ impl<F: Fn() + ?Sized> Observer for &F {
     }
 }
 
-impl Campaign {
+impl<T: Tested> Campaign<T> {
     /// 100,000 programs of every kind, on every core.
-    pub fn new(subject: Subject) -> Campaign {
+    pub fn new(subject: T) -> Self {
         Campaign {
             subject,
             scope: Scope::default(),
@@ -99,7 +102,13 @@ impl Campaign {
             usual if usual == Limits::default().instructions => String::new(),
             other => format!(" --instructions {other}"),
         };
-        format!("fuzz --pass {} --seed {}{size}, program {number}", self.subject.name, self.seed)
+        let (name, version) = (self.subject.name(), self.subject.version());
+        let origin = format!(
+            "fuzz {} {name} --seed {}{size}, program {number}, {version}",
+            T::OPTION,
+            self.seed
+        );
+        origin.trim_end_matches([',', ' ']).into()
     }
 
     /// Calls `progress` once for each program.

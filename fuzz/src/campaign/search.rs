@@ -1,16 +1,15 @@
 //! Tries a campaign's programs, and hands over the first failure of each identity once every
 //! earlier program is done. A position counts the programs of this shard alone.
 
-use super::Campaign;
+use super::{Campaign, Examined, Tested};
 use crate::finding::Finding;
-use crate::generate::Generator;
+use crate::generate::{Generator, Limits};
 use crate::oracle::{Coverage, Fault, Symptom};
-use crate::triage::{Traced, Triage, trace};
 use crate::watchdog::{Watched, lock};
 use foldproof_ir::case::Case;
-use foldproof_verify::Validator;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -19,8 +18,8 @@ use std::time::Instant;
 const MAX_HANGS: usize = 3;
 
 /// What the threads share.
-struct Board {
-    campaign: Campaign,
+struct Board<T> {
+    campaign: Campaign<T>,
     started: Instant,
     next: AtomicU64,
     failures: AtomicUsize,
@@ -33,6 +32,7 @@ struct Board {
 /// A job's state, which outlasts a thread that hangs.
 #[derive(Default)]
 struct Desk {
+    /// The first of those that it has claimed.
     position: Option<u64>,
     programs: u64,
     coverage: Coverage,
@@ -52,7 +52,7 @@ struct Failure {
     finding: Option<Box<Finding>>,
 }
 
-impl Board {
+impl<T: Tested> Board<T> {
     fn generator(&self) -> Generator {
         let Campaign { subject, scope, limits, .. } = &self.campaign;
         subject.generator(scope.clone(), limits.clone())
@@ -62,16 +62,23 @@ impl Board {
         generator.numbered(self.campaign.seed, self.campaign.shard.number(position))
     }
 
-    fn claim(&self, job: usize) -> Option<u64> {
-        let Campaign { programs, shard, time, max_failures, .. } = self.campaign;
+    fn claim(&self, job: usize) -> Option<Range<u64>> {
+        let Campaign { ref subject, ref limits, programs, shard, time, max_failures, .. } =
+            self.campaign;
         let goes_on = !self.is_closed.load(SeqCst)
             && self.failures.load(SeqCst) < max_failures
             && time.is_none_or(|time| self.started.elapsed() < time);
+        let (end, size) = (
+            shard.share_of(programs),
+            limits.instructions.div_ceil(Limits::default().instructions),
+        );
+        let batch = (subject.batch().div_ceil(size.max(1)) as u64)
+            .min(end.div_ceil(self.desks.len() as u64));
         // Under the lock, so that `settled` never misses a position that is taken.
         let mut desk = lock(&self.desks[job]);
-        let position = goes_on.then(|| self.next.fetch_add(1, SeqCst));
-        desk.position = position.filter(|&position| position < shard.share_of(programs));
-        desk.position
+        let position = goes_on.then(|| self.next.fetch_add(batch, SeqCst));
+        desk.position = position.filter(|&position| position < end);
+        desk.position.map(|first| first..end.min(first + batch))
     }
 
     /// Every program before this position is done.
@@ -81,50 +88,36 @@ impl Board {
     }
 
     fn work(&self, job: usize) {
-        let subject = &self.campaign.subject;
-        let (mut generator, mut checker) = (self.generator(), subject.checker());
-        if let Some(limits) = self.campaign.validation {
-            checker = checker.validating(Validator::new(limits));
-        }
-        let mut triages = FxHashMap::default();
-        while let Some(position) = self.claim(job) {
-            let case = self.program(&mut generator, position);
-            if let Some(traced) = trace(&mut checker, &case, usize::MAX) {
-                let triage = triages.entry(traced.fault.pass);
-                let triage = triage.or_insert_with(|| Triage::of(subject.blamed(&traced.fault)));
-                self.report(position, case, traced, triage);
-            }
+        let (mut generator, mut examine) =
+            (self.generator(), self.campaign.subject.examiner(self.campaign.validation));
+        while let Some(positions) = self.claim(job) {
+            let cases = positions.clone().map(|position| self.program(&mut generator, position));
+            let Examined { findings, coverage } = examine(cases.collect());
+            findings
+                .into_iter()
+                .for_each(|(index, finding)| self.report(positions.start + index as u64, finding));
             let mut desk = lock(&self.desks[job]);
-            desk.programs += 1;
-            desk.coverage.merge(&checker.coverage.take());
+            desk.programs += positions.end - positions.start;
+            desk.coverage.merge(&coverage);
         }
     }
 
-    fn report(&self, position: u64, case: Case, traced: Traced, triage: &mut Triage) {
-        let Campaign { subject, shard, .. } = &self.campaign;
-        let case = triage.showing(case, &traced.fault);
-        let identity = triage.identity(&case, &traced);
-        let fault = traced.fault;
-        let hangs = matches!(fault.symptom, Symptom::Hangs);
-
+    fn report(&self, position: u64, mut finding: Finding) {
+        let hangs = matches!(finding.fault.symptom, Symptom::Hangs);
         let mut inbox = lock(&self.inbox);
         // After an interruption, a later program with this fault may have been filed already.
         if self.is_closed.load(SeqCst) {
             return;
         }
-        let is_first = inbox.first.get(&identity).is_none_or(|&first| position < first);
+        let is_first = inbox.first.get(&finding.identity).is_none_or(|&first| position < first);
         let finding = is_first.then(|| {
-            let displaced = inbox.first.insert(identity.clone(), position);
+            let displaced = inbox.first.insert(finding.identity.clone(), position);
             if let Some(later) = displaced.and_then(|later| inbox.failures.get_mut(&later)) {
                 later.finding = None;
             }
-            let found_after = shard.number(position) + 1;
-            let case = Case {
-                origin: Some(self.campaign.origin(found_after)),
-                ..subject.isolate(&case, &fault)
-            };
-            let (rewrites, rule_form) = Default::default();
-            Box::new(Finding { identity, case, fault, rewrites, found_after, rule_form })
+            finding.found_after = self.campaign.shard.number(position) + 1;
+            finding.case.origin = Some(self.campaign.origin(finding.found_after));
+            Box::new(finding)
         });
         inbox.failures.insert(position, Failure { hangs, finding });
         self.failures.fetch_add(1, SeqCst);
@@ -134,15 +127,14 @@ impl Board {
         let mut desk = lock(&self.desks[job]);
         if let Some(position) = desk.position.take() {
             desk.programs += 1;
-            let mut triage = Triage::of(self.campaign.subject.blamed(&fault));
             let case = self.program(&mut self.generator(), position);
-            self.report(position, case, Traced { fault, applied: Vec::new() }, &mut triage);
+            self.report(position, self.campaign.subject.stuck(case, fault));
         }
     }
 }
 
-pub struct Search {
-    board: Arc<Board>,
+pub struct Search<T> {
+    board: Arc<Board<T>>,
     /// The jobs that are running, and their threads.
     workers: Vec<(usize, Watched<()>)>,
     hangs: usize,
@@ -151,8 +143,8 @@ pub struct Search {
     pub stopped_after: Option<u64>,
 }
 
-impl Search {
-    pub fn start(campaign: &Campaign) -> Search {
+impl<T: Tested> Search<T> {
+    pub fn start(campaign: &Campaign<T>) -> Self {
         let jobs = 0..campaign.jobs.max(1);
         let board = Arc::new(Board {
             campaign: campaign.clone(),
@@ -216,13 +208,13 @@ impl Search {
     }
 
     pub fn coverage(&self) -> Coverage {
-        let mut total = self.board.campaign.subject.checker().coverage;
+        let mut total = self.board.campaign.subject.examiner(None)(Vec::new()).coverage;
         self.board.desks.iter().for_each(|desk| total.merge(&lock(desk).coverage));
         total
     }
 }
 
-fn worker(board: &Arc<Board>, job: usize) -> Watched<()> {
+fn worker<T: Tested>(board: &Arc<Board<T>>, job: usize) -> Watched<()> {
     let shared = board.clone();
     Watched::spawn(board.campaign.patience, move || shared.work(job))
 }

@@ -6,7 +6,7 @@ use super::dice::Dice;
 use super::seeds::Seeds;
 use foldproof_ir::bits::Sizes;
 use foldproof_ir::program::{Block, BlockId, Exit, Instruction, Operand, Phi, Type, Value};
-use foldproof_ir::{Base, Function, Licences, Opcode};
+use foldproof_ir::{Base, Format, Function, Licences, Opcode};
 
 /// A value that the current block can read.
 #[derive(Clone, Copy)]
@@ -47,7 +47,10 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
 
     fn statements(&mut self, most: usize) {
         for _ in 0..most {
-            if self.dice.is_spent() || self.function.size() >= self.palette.limits.instructions {
+            if self.dice.is_spent()
+                || self.function.size() >= self.palette.limits.instructions
+                || self.is_full()
+            {
                 break;
             }
             self.statement();
@@ -63,13 +66,32 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
         match self.dice.below(24) {
             12..22 if !self.palette.shapes.is_empty() => self.plant(),
             22 if self.may_nest() => self.branch(&mut Self::few_statements),
-            23 if self.may_nest() => self.repeat(&mut Self::few_statements),
+            23 if self.may_loop() => self.repeat(&mut Self::few_statements),
             _ => self.instruction(),
         }
     }
 
     pub fn may_nest(&self) -> bool {
         self.depth < self.palette.limits.nesting
+            && self.palette.dialect.as_ref().is_none_or(|dialect| dialect.has_branches)
+    }
+
+    pub fn may_loop(&self) -> bool {
+        self.may_nest() && self.palette.dialect.as_ref().is_none_or(|dialect| dialect.has_loops)
+    }
+
+    /// Whether the parameters, or the results so far, take all the room that the dialect has.
+    fn is_full(&self) -> bool {
+        self.palette.dialect.as_ref().is_some_and(|dialect| {
+            let words = |value: Value| usize::from(self.function.ty(value).bits.div_ceil(32));
+            let results = self
+                .available
+                .iter()
+                .filter(|available| !available.is_used)
+                .map(|unused| words(unused.value));
+            results.sum::<usize>().max(self.function.parameters.iter().copied().map(words).sum())
+                >= dialect.max_words
+        })
     }
 
     fn nested(&mut self, body: &mut dyn FnMut(&mut Self)) {
@@ -82,8 +104,11 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
         let palette = self.palette;
         let opcodes = if self.dice.one_in(5) { &palette.all } else { &palette.common };
         let opcode = self.dice.pick(opcodes);
+        if palette.dialect.is_some() && opcode == "bcsel" && self.dice.one_in(2) {
+            return self.float_select();
+        }
         let size = self.dice.size(opcode.sizes(), palette.scope.sizes);
-        let components = if self.dice.one_in(32) { 2 } else { 1 };
+        let components = if self.dice.one_in(32) && palette.dialect.is_none() { 2 } else { 1 };
         let ty = opcode.output.type_at(size, components);
         let operands = opcode
             .inputs
@@ -103,6 +128,9 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
         ty: Type,
         fit: Fit,
     ) -> Operand {
+        if !self.is_in_dialect(opcode, operands, ty) {
+            return self.parameter(ty, opcode.output.base);
+        }
         let result = self.function.declare(ty);
         let mut instruction =
             Instruction { licences, ..Instruction::new(result, opcode, operands) };
@@ -116,6 +144,24 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
         instruction.operands.iter().for_each(|&operand| self.mark_used(operand));
         self.function.blocks[self.block].instructions.push(instruction);
         self.offer(result, opcode.output.base == Base::Float)
+    }
+
+    /// In a typed language, a select of floats is not one of bits. Its arms are often constants.
+    fn float_select(&mut self) {
+        let ty = Type::scalar(self.dice.size(Sizes::FLOAT, self.palette.scope.sizes));
+        let mut operands = vec![self.value(Type::scalar(1), Base::Bool)];
+        for _ in 0..2 {
+            operands.push(if self.dice.one_in(2) {
+                self.constant(ty.bits, Base::Float)
+            } else {
+                self.value(ty, Base::Float)
+            });
+        }
+        self.emit(Opcode::known("bcsel"), Licences::empty(), &operands, ty, Fit::Any);
+        if let Some(last) = self.available.last_mut() {
+            (last.is_float, self.function.values[last.value.index()].kind) =
+                (true, Some(Base::Float));
+        }
     }
 
     /// Appends an instruction that does just what its opcode says.
@@ -155,11 +201,23 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
     pub fn operand(&mut self, ty: Type, base: Base) -> Operand {
         match self.dice.below(8) {
             7 if ty.components == 1 => self.constant(ty.bits, base),
+            6 if self.palette.dialect.is_some() => self.constant(ty.bits, base),
             _ => self.value(ty, base),
         }
     }
 
     pub fn constant(&mut self, bits: u8, base: Base) -> Operand {
+        // Real compilers have the most special cases for these.
+        if self.palette.dialect.is_some()
+            && base == Base::Float
+            && let Some(format) = Format::of(bits)
+            && self.dice.one_in(3)
+        {
+            return Operand::Constant {
+                value: self.dice.pick(&[0, format.one()]) | self.dice.pick(&[0, format.sign()]),
+                bits,
+            };
+        }
         let is_uniform = self.palette.is_uniform;
         let value = if is_uniform { self.dice.bits(bits) } else { self.dice.constant(bits, base) };
         Operand::Constant { value, bits }
@@ -170,7 +228,8 @@ impl<'a, 'd, 'b> Builder<'a, 'd, 'b> {
         if base == Base::Bool && !self.dice.one_in(if ty.bits > 1 { 8 } else { 2 }) {
             return self.comparison(ty);
         }
-        let any_kind = self.dice.one_in(16);
+        // In a typed language, this takes a bitcast.
+        let any_kind = self.dice.one_in(if self.palette.dialect.is_some() { 64 } else { 16 });
         let fits = |available: &&Available| {
             let has = self.function.ty(available.value);
             (any_kind || available.is_float == (base == Base::Float))

@@ -20,7 +20,7 @@ pub enum Fit {
 impl Builder<'_, '_, '_> {
     pub(super) fn decorate(&mut self, instruction: &mut Instruction, fit: Fit) {
         let mut odds = ODDS;
-        while fit != Fit::Plain && self.dice.one_in(odds) {
+        while fit != Fit::Plain && self.palette.dialect.is_none() && self.dice.one_in(odds) {
             let mut candidate = instruction.clone();
             self.add_modifier(&mut candidate, fit);
             let (size, opcode) = (self.function.size_of(&candidate), candidate.opcode);

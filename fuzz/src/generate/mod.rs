@@ -3,6 +3,7 @@
 
 mod builder;
 mod decorate;
+mod dialect;
 mod dice;
 mod operands;
 mod plant;
@@ -12,6 +13,7 @@ mod shader;
 use arbitrary::Unstructured;
 use builder::Builder;
 use dice::Dice;
+use foldproof_bridge::compilers::Dialect;
 use foldproof_interp::inputs;
 use foldproof_ir::bits::Sizes;
 use foldproof_ir::case::Case;
@@ -72,6 +74,8 @@ struct Palette {
     common: Vec<Opcode>,
     /// Every opcode but those on long vectors, which would crowd out all else.
     all: Vec<Opcode>,
+    /// The part of the language that a real compiler can be given.
+    dialect: Option<Dialect>,
 }
 
 pub struct Generator {
@@ -90,8 +94,16 @@ impl Generator {
         let rules = shapes.iter().chain([&builtin]).flat_map(|list| list.iter());
         let operations = rules.flat_map(|rule| rule.source.operations());
         let common = operations.map(|operation| operation.opcode).filter(is_usable).collect();
-        let palette =
-            Palette { shapes, has_shaders: false, is_uniform: false, scope, limits, common, all };
+        let palette = Palette {
+            shapes,
+            has_shaders: false,
+            is_uniform: false,
+            scope,
+            limits,
+            common,
+            all,
+            dialect: None,
+        };
         Generator { palette, seeds: Seeds::default() }
     }
 
@@ -127,6 +139,14 @@ impl Generator {
         let input_seed = dice.bits(32);
         let mut function = Function::new("main", self.mode(&mut dice));
         function.features = features(&mut dice);
+        let setting = self
+            .palette
+            .dialect
+            .as_ref()
+            .map(|dialect| dialect.settings[dice.below(dialect.settings.len())].clone());
+        if let Some(setting) = &setting {
+            (function.mode.controls, function.features) = (setting.controls, setting.features);
+        }
         let (function, mediump) =
             match self.palette.has_shaders && dice.one_in(self.palette.shapes.len() + 1) {
                 true => shader::write(function, dice, &self.palette.limits),
@@ -137,7 +157,10 @@ impl Generator {
             };
         let draw = if self.palette.is_uniform { inputs::uniform } else { inputs::for_function };
         let inputs = draw(&function, self.palette.limits.inputs, input_seed);
-        (Case { inputs, ..function.into() }, mediump)
+        (
+            Case { inputs, chip: setting.and_then(|setting| setting.chip), ..function.into() },
+            mediump,
+        )
     }
 
     fn mode(&self, dice: &mut Dice) -> Mode {

@@ -33,7 +33,7 @@ impl Planting<'_> {
     }
 }
 
-fn is_componentwise(rule: &Rule) -> bool {
+pub(super) fn is_componentwise(rule: &Rule) -> bool {
     let mut slots =
         rule.source.operations().flat_map(|operation| operation.opcode.definition().slots());
     slots.all(|slot| slot.components.is_none())
@@ -44,7 +44,12 @@ impl<'a> Builder<'a, '_, '_> {
     pub(super) fn plant(&mut self) {
         let (id, rule) = self.pick_shape();
         let sizes = self.sizes_for(rule);
-        let lanes = if self.dice.one_in(10) && is_componentwise(rule) { 2 } else { 1 };
+        let lanes =
+            if self.dice.one_in(10) && is_componentwise(rule) && self.palette.dialect.is_none() {
+                2
+            } else {
+                1
+            };
         let planting = self.bind(id, Instance { rule, sizes }, lanes, 1);
         let (root, is_private) = (&rule.source, !self.dice.one_in(4));
         let body = |builder: &mut Self| {
@@ -57,7 +62,7 @@ impl<'a> Builder<'a, '_, '_> {
                 };
                 match builder.dice.below(if user == 0 { 16 } else { 4 }) {
                     2 if builder.may_nest() => builder.branch(&mut emit),
-                    3 if builder.may_nest() => builder.repeat(&mut emit),
+                    3 if builder.may_loop() => builder.repeat(&mut emit),
                     _ => emit(builder),
                 }
             }
@@ -77,9 +82,13 @@ impl<'a> Builder<'a, '_, '_> {
     }
 
     /// Some shape whose result has this type, for another shape to stand on.
-    fn stacked(&mut self, ty: Type, height: usize) -> Option<Operand> {
+    fn stacked(&mut self, (ty, base): (Type, Base), height: usize) -> Option<Operand> {
+        let is_typed = self.palette.dialect.is_some();
         let (id, rule) = (0..4).map(|_| self.pick_shape()).find(|(_, rule)| {
-            rule.width == ty.components && rule.sizes[rule.source.size].contains(ty.bits)
+            rule.width == ty.components
+                && rule.sizes[rule.source.size].contains(ty.bits)
+                && !(is_typed
+                    && (rule.base_of(&rule.source) == Base::Float) != (base == Base::Float))
         })?;
         let mut sizes = self.sizes_for(rule);
         sizes[rule.source.size] = ty.bits;
@@ -144,12 +153,12 @@ impl<'a> Builder<'a, '_, '_> {
                 // The fewer variables a shape has, the more it depends on what they stand for.
                 let stacks =
                     height < MAX_STACK && self.dice.one_in(2 * rule.variables.len().pow(2));
-                stacks.then(|| self.stacked(ty, height)).flatten().unwrap_or_else(|| {
-                    match self.dice.one_in(3) {
+                stacks.then(|| self.stacked((ty, variable.base), height)).flatten().unwrap_or_else(
+                    || match self.dice.one_in(3) {
                         true => self.value(ty, variable.base),
                         false => self.parameter(ty, variable.base),
-                    }
-                })
+                    },
+                )
             }
         });
         Planting { bindings: bindings.collect(), instance, lanes }

@@ -4,6 +4,7 @@ use foldproof_ir::Mode;
 use foldproof_opt::Ledger;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 #[derive(Clone, Default, Debug)]
 pub struct Coverage {
@@ -12,6 +13,14 @@ pub struct Coverage {
     pub modes: FxHashMap<Mode, Share>,
     /// How many programs the validator gave each verdict.
     pub verdicts: BTreeMap<&'static str, u64>,
+    /// How many of a real compiler's programs `agreed`, or had `permitted` or `unspecified` results.
+    pub agreements: BTreeMap<&'static str, u64>,
+    /// How many could not be judged, for each reason.
+    pub unread: BTreeMap<String, u64>,
+    /// For each setting, how many it changed, and of how many.
+    pub changes: BTreeMap<String, [u64; 2]>,
+    /// What it took over the programs themselves, leaving out their slices and reductions.
+    pub compiler_time: Duration,
 }
 
 #[derive(Clone, Copy, Default, Debug)]
@@ -33,22 +42,36 @@ impl Share {
     }
 }
 
+pub fn add_counts<K: Ord + Clone>(counts: &mut BTreeMap<K, u64>, more: &BTreeMap<K, u64>) {
+    more.iter().for_each(|(key, count)| *counts.entry(key.clone()).or_default() += count);
+}
+
 impl Coverage {
     /// Hands over the counts so far, and starts again from zero.
     pub fn take(&mut self) -> Coverage {
         let ledgers = self.ledgers.iter_mut().map(Ledger::take).collect();
-        let (modes, verdicts) =
-            (std::mem::take(&mut self.modes), std::mem::take(&mut self.verdicts));
-        Coverage { ledgers, modes, verdicts }
+        let kept = std::mem::take(&mut self.ledgers);
+        Coverage {
+            ledgers,
+            ..std::mem::replace(self, Coverage { ledgers: kept, ..Coverage::default() })
+        }
     }
 
     pub fn merge(&mut self, other: &Coverage) {
         self.ledgers.resize_with(self.ledgers.len().max(other.ledgers.len()), Ledger::default);
         self.ledgers.iter_mut().zip(&other.ledgers).for_each(|(ledger, other)| ledger.merge(other));
-        other
-            .verdicts
-            .iter()
-            .for_each(|(name, count)| *self.verdicts.entry(name).or_default() += count);
+        add_counts(&mut self.verdicts, &other.verdicts);
+        add_counts(&mut self.agreements, &other.agreements);
+        self.compiler_time += other.compiler_time;
+        add_counts(&mut self.unread, &other.unread);
+        for (setting, more) in &other.changes {
+            self.changes
+                .entry(setting.clone())
+                .or_default()
+                .iter_mut()
+                .zip(more)
+                .for_each(|(count, more)| *count += more);
+        }
         other
             .modes
             .iter()

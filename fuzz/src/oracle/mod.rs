@@ -20,7 +20,7 @@ mod replay;
 mod symptom;
 mod validation;
 
-pub use coverage::{Coverage, Share};
+pub use coverage::{Coverage, Share, add_counts};
 pub(crate) use guided::Rigour;
 pub use narrowing::guess_narrowing;
 pub(crate) use permit::Level;

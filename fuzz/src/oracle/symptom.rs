@@ -1,7 +1,8 @@
-//! The ways in which a pass goes wrong.
+//! The ways in which a pass or a compiler goes wrong.
 
 use foldproof_interp::Evidence;
 use foldproof_opt::Panic;
+use itertools::Itertools;
 
 #[derive(Clone, Debug)]
 pub enum Symptom {
@@ -20,13 +21,15 @@ pub enum Symptom {
     Panics(Panic),
     /// The pass keeps changing the function, as when two rewrites undo one another.
     NoFixpoint,
-    /// A sweep outlasts the watchdog's patience.
+    /// A sweep, or a compiler, outlasts the patience.
     Hangs,
+    /// How a compiler ended, and then what it said.
+    Crashes(String),
 }
 
 impl Symptom {
     /// From the result that is wrong, if there is one, and the target's run.
-    pub(super) fn of_mismatch(result: Option<usize>, target: &Evidence) -> Symptom {
+    pub(crate) fn of_mismatch(result: Option<usize>, target: &Evidence) -> Symptom {
         match (result, &target.outcome) {
             (Some(index), Ok(results)) if results[index].value.is_none() => {
                 Symptom::Undefined(index)
@@ -46,6 +49,7 @@ impl Symptom {
             Symptom::Panics(_) => "panic",
             Symptom::NoFixpoint => "no-fixpoint",
             Symptom::Hangs => "hang",
+            Symptom::Crashes(_) => "crash",
         }
     }
 
@@ -69,7 +73,10 @@ impl std::fmt::Display for Symptom {
             Symptom::Diverges => write!(f, "only one of the programs returns"),
             Symptom::Panics(panic) => write!(f, "{panic}"),
             Symptom::NoFixpoint => write!(f, "the pass never stops changing the function"),
-            Symptom::Hangs => write!(f, "a sweep of the pass does not return"),
+            Symptom::Hangs => write!(f, "the pass or compiler does not return"),
+            Symptom::Crashes(how) => {
+                write!(f, "the compiler fails: {}", how.lines().take(3).format(": "))
+            }
         }
     }
 }

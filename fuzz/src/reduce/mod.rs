@@ -16,7 +16,6 @@ mod vectors;
 
 use foldproof_ir::Function;
 use foldproof_ir::case::Case;
-use foldproof_opt::cleanup;
 use runs::Runs;
 use rustc_hash::FxHashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -133,7 +132,7 @@ impl Reducer<'_> {
             return false;
         }
         for body in bodies {
-            cleanup::remove_dead_code(candidate.function.body_mut(body));
+            candidate.function.body_mut(body).remove_dead_code();
         }
         candidate.function.remove_uncalled(|_| true);
         shader::remove_unused_variables(&mut candidate.function);

@@ -1,6 +1,7 @@
 //! SSA programs: functions of blocks, phis and instructions.
 
 mod check;
+mod dead_code;
 mod definitions;
 mod encodable;
 mod flow;

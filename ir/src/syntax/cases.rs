@@ -11,13 +11,15 @@ use crate::program::Site;
 use crate::shader::{Role, Var};
 use crate::{Function, Mode};
 
-const DIRECTIVES: [&str; 10] = [
+const DIRECTIVES: [&str; 12] = [
     "format",
     "function",
     "input",
     "pass",
     "target",
     "chip",
+    "language",
+    "compiler",
     "drop-guard",
     "rule",
     "validate",
@@ -74,6 +76,15 @@ fn directive(cursor: &mut Cursor, cases: &mut Vec<Case>) -> Result<(), Vec<Error
         ("pass", Some(case)) => case.pass = Some(cursor.word("a pass's name")?.text.into()),
         ("target", Some(case)) => case.target = Some(cursor.word("a target's name")?.text.into()),
         ("chip", Some(case)) => case.chip = Some(cursor.word("a chip's name")?.text.into()),
+        ("language", Some(case)) => {
+            case.language = Some(cursor.word("`ssa`, `ll` or `spv`")?.text.into())
+        }
+        ("compiler", Some(case)) => {
+            case.compiler = vec![cursor.name("a program in quotes")?];
+            while cursor.peek().is_string() {
+                case.compiler.push(cursor.name("an argument in quotes")?);
+            }
+        }
         ("drop-guard", Some(case)) => {
             case.dropped_guard = Some(cursor.word("a guard's name")?.text.into())
         }

@@ -4,8 +4,8 @@
 //! twin, which is what any 16-bit user reads instead. The widenings that nothing needs then go.
 
 use super::{Plan, Rewrite, guards};
+use crate::Ledger;
 use crate::inline::Cursor;
-use crate::{Ledger, cleanup};
 use foldproof_interp::{Evaluator, Lanes, Operation};
 use foldproof_ir::program::{Flow, Instruction, Operand, Type, Value};
 use foldproof_ir::shader::{
@@ -38,7 +38,7 @@ pub fn lower(
 
     let twins = emitter.twins;
     if !twins.is_empty() {
-        cleanup::remove_dead_code(&mut function);
+        function.remove_dead_code();
     }
     for twin in function.instructions().filter_map(|instruction| twins.get(&instruction.result)) {
         ledger.fire(if twin.is_read { Rewrite::V7 } else { Rewrite::E4 } as usize);

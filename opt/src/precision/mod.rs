@@ -189,6 +189,9 @@ impl Planner<'_> {
                 |(calls, narrowed): &(Vec<_>, _)| ([&[at.call], &calls[..]].concat(), *narrowed);
             plan.choices.extend(clone.choices.iter().map(within));
         }
+        // What a clone's qualifiers allow has been decided, and the source has no such variables.
+        let inlined = &mut plan.function.variables[body.function.variables.len()..];
+        inlined.iter_mut().for_each(|variable| variable.precision = Precision::Highp);
         plan
     }
 

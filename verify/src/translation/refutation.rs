@@ -121,6 +121,10 @@ impl Refuter<'_> {
         if !rests_on_reals[pair[0]] {
             return wrong;
         }
+        // Constants that were folded may have overflowed, and taken all trace of themselves along.
+        let is_special = Format::of(target.bits.bits())
+            .map_or(target.undefined, |_| target.undefined | !target.float.is_finite());
+        let wrong = wrong & !(is_special & u64::from(self.features.contains(Features::REGROUPS)));
         let cone = flow.reachable([pair[0]], |definition| &definition.operands);
         let is_given = |&node: &Node| {
             cone[node] && !rests_on_reals[node] && flow[node].is_float() && !flow[node].is_loose()

@@ -1,15 +1,17 @@
 //! `fuzz`.
 
+mod kinds;
 mod report;
 mod saver;
 
 use crate::results::Run;
-use crate::{Status, args, baseline, interrupt, rules};
-use anyhow::{Result, anyhow};
+use crate::{Status, args, baseline, compilers, interrupt, rules};
+use anyhow::{Result, anyhow, ensure};
 use foldproof_fuzz::{Campaign, Limits, Subject, Summary};
-use saver::Saver;
+use kinds::Reported;
+use saver::{Saved, Saver};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
 pub fn subject(args: &args::Subject) -> Result<Subject> {
@@ -21,7 +23,26 @@ pub fn subject(args: &args::Subject) -> Result<Subject> {
 }
 
 pub fn run(args: &args::Fuzz, out: &mut dyn Write) -> Result<Status> {
-    let default = Campaign::new(subject(&args.subject)?);
+    if let Some(pass) = &args.subject {
+        return run_on(subject(pass)?, args, out);
+    }
+    let target = args.compiler.target.as_deref().unwrap_or_default();
+    let compiler = compilers::named(target, &args.compiler, args.limits.bounds().timeout)?;
+    let (profile, scope) = (compiler.compiler.profile(), args.scope.for_programs());
+    ensure!(
+        profile.translates || !args.validate,
+        "{target} gives results and no program, so there is nothing to validate"
+    );
+    let has_mode = profile
+        .dialect
+        .as_ref()
+        .is_none_or(|dialect| dialect.settings.iter().any(|setting| scope.admits(setting)));
+    ensure!(has_mode, "{target} offers no mode with these --denormals and --rounding");
+    run_on(compiler, args, out)
+}
+
+fn run_on(tested: impl Reported, args: &args::Fuzz, out: &mut dyn Write) -> Result<Status> {
+    let default = Campaign::new(tested);
     let unlimited = if args.time.is_some() { u64::MAX } else { default.programs };
     let campaign = Campaign {
         scope: args.scope.for_programs(),
@@ -42,17 +63,17 @@ pub fn run(args: &args::Fuzz, out: &mut dyn Write) -> Result<Status> {
 
 pub struct Fuzzed {
     summary: Summary,
-    /// Where each finding is saved.
-    paths: Vec<PathBuf>,
+    /// One for each finding.
+    saved: Vec<Saved>,
     seconds: f64,
 }
 
 impl Fuzzed {
-    pub fn by(campaign: &Campaign, directory: &Path) -> Result<Fuzzed> {
+    pub fn by(campaign: &Campaign<impl Reported>, directory: &Path) -> Result<Fuzzed> {
         let started = Instant::now();
         let mut saver = Saver::new(campaign, directory);
         let summary = campaign.run_with(&mut saver);
-        let paths = saver.into_paths()?;
-        Ok(Fuzzed { summary, paths, seconds: started.elapsed().as_secs_f64() })
+        let saved = saver.finish()?;
+        Ok(Fuzzed { summary, saved, seconds: started.elapsed().as_secs_f64() })
     }
 }

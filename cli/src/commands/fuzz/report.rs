@@ -1,30 +1,31 @@
 //! A finished campaign, as its results.
 
 use super::Fuzzed;
+use super::kinds::Reported;
+use super::saver::Saved;
 use crate::baseline;
 use crate::render::shell;
-use crate::results::{self, Fault, Guard, Job, ModeShare, Rewrite, RuleForm, Share};
+use crate::results::{self, Fault, Job, ModeShare, RuleForm, Share};
 use foldproof_fuzz::{Campaign, Finding, Limits, Shard, Summary};
 use itertools::Itertools;
 use std::collections::HashSet;
-use std::path::Path;
 
 type Known = HashSet<baseline::Finding>;
 
 impl Fuzzed {
     /// `known` has the findings of a baseline.
-    pub fn results(self, campaign: &Campaign, known: &Known) -> results::Campaign {
+    pub fn results(self, campaign: &Campaign<impl Reported>, known: &Known) -> results::Campaign {
         let Summary { programs, failures, findings, coverage, .. } = &self.summary;
-        let [rewrites, guards] = campaign.subject.activity(coverage);
         let modes = coverage.modes.iter().map(|(mode, share)| ModeShare {
             mode: mode.to_string(),
             share: Share { outputs: share.outputs, outputs_compared: share.compared },
         });
-        let findings = findings.iter().zip(&self.paths);
-        results::Campaign {
+        let findings = findings.iter().zip(&self.saved);
+        let results = results::Campaign {
             job: Some(job(campaign, known)),
             shard: (campaign.shard != Shard::WHOLE).then(|| campaign.shard.to_string()),
-            pass: campaign.subject.name.into(),
+            pass: None,
+            compiler: None,
             seed: campaign.seed,
             programs: *programs,
             seconds: self.seconds,
@@ -35,17 +36,17 @@ impl Fuzzed {
                 coverage.verdicts.iter().map(|(&name, &count)| (name.into(), count)).collect()
             }),
             coverage: modes.collect(),
-            findings: findings.map(|(found, path)| finding(found, path, known)).collect(),
-            rewrites: rewrites.into_iter().map(|(name, fired)| Rewrite { name, fired }).collect(),
-            guards: guards.into_iter().map(|(name, refused)| Guard { name, refused }).collect(),
-        }
+            findings: findings.map(|(found, saved)| finding(found, saved, known)).collect(),
+            rewrites: Vec::new(),
+            guards: Vec::new(),
+        };
+        campaign.subject.complete(results, coverage)
     }
 }
 
-fn job(campaign: &Campaign, known: &Known) -> Job {
-    let Campaign { subject, scope, limits, seed, programs, time, validation, .. } = campaign;
+fn job<T>(campaign: &Campaign<T>, known: &Known) -> Job {
+    let Campaign { scope, limits, seed, programs, time, validation, .. } = campaign;
     let instructions = Some(limits.instructions).filter(|&n| n != Limits::default().instructions);
-    let rules = subject.own_rules().map(|rules| rules.iter().map(|rule| format!("{rule:#}")));
     Job::new(scope.sizes, scope.controls, scope.unpreserved)
         .option("--seed", Some(seed))
         .option("--programs", (*programs < u64::MAX).then_some(programs))
@@ -54,14 +55,12 @@ fn job(campaign: &Campaign, known: &Known) -> Job {
         .option("--validate", validation.map(|_| ""))
         .option("--timeout", validation.map(|bounds| bounds.timeout.as_secs_f64()))
         .option("--unroll", validation.map(|bounds| bounds.trips))
-        .option("--drop-guard", subject.dropped)
-        .digest("rules", rules.map(Itertools::collect_vec))
         .digest("baseline", (!known.is_empty()).then(|| known.iter().sorted().collect_vec()))
 }
 
-fn finding(finding: &Finding, path: &Path, known: &Known) -> results::Finding {
+fn finding(finding: &Finding, saved: &Saved, known: &Known) -> results::Finding {
     let Finding { identity, case, fault, rewrites, found_after, rule_form, .. } = finding;
-    let (path, pass) = (path.display().to_string(), case.pass.clone());
+    let (path, pass) = (saved.case.display().to_string(), case.pass.clone());
     results::Finding {
         identity: identity.clone(),
         case_text: case.to_string(),
@@ -69,12 +68,13 @@ fn finding(finding: &Finding, path: &Path, known: &Known) -> results::Finding {
         found_after: *found_after,
         new: !known.iter().any(|earlier| earlier.excuses(finding)),
         rewrites: rewrites.clone(),
+        reproducer: saved.reproducer.clone(),
         rule_form: rule_form.as_ref().map(|form| RuleForm {
             rule: form.rule.to_string(),
             general_rule: form.general.as_ref().map(ToString::to_string),
             hints: (&form.diagnosis).into(),
         }),
-        fault: Fault::new(fault, shell::command(["replay", &shell::path(&path)])),
+        fault: Fault::new(fault, case, shell::command(["replay", &shell::path(&path)])),
         case: path,
         pass,
     }

@@ -1,12 +1,12 @@
 //! `reduce`.
 
-pub mod reaper;
 mod tester;
 
-use super::cases::{load, subject};
+use super::cases::{Tested, load};
+use crate::compilers::Compilers;
 use crate::{Status, args, interrupt, render};
 use anyhow::{Result, ensure};
-use foldproof_fuzz::{PATIENCE, RuleForm, Subject, Symptom, reduce_until};
+use foldproof_fuzz::{Fault, PATIENCE, RuleForm, Subject, Symptom, reduce_until};
 use foldproof_ir::case::Case;
 use std::io::Write;
 use std::path::Path;
@@ -17,9 +17,17 @@ pub fn run(args: &args::Reduce, out: &mut dyn Write) -> Result<Status> {
     if let Some(test) = &args.test {
         return by_test(&cases, test, args, out);
     }
-    let mut shows_fault = false;
+    let (mut shows_fault, mut compilers) = (false, Compilers::default());
     for (file, case) in cases {
-        if let Some(text) = by_pass(&subject(&file, &case)?, &case) {
+        let tested = Tested::of(&file, &case, &args.retarget, &mut compilers)?;
+        if let Some(fault) = tested.replay(&file, &case)? {
+            if let Symptom::Hangs = fault.symptom {
+                render::warn("this case hangs, so it stays unreduced");
+            }
+            let text = match tested {
+                Tested::Pass(subject) => by_pass(&subject, &case, &fault),
+                Tested::Compiler(compiler) => compiler.minimize(&case, &fault).to_string(),
+            };
             write!(out, "{text}")?;
             shows_fault = true;
         }
@@ -29,17 +37,12 @@ pub fn run(args: &args::Reduce, out: &mut dyn Write) -> Result<Status> {
 }
 
 /// The reduced case, below its rule form if it has one.
-fn by_pass(subject: &Subject, case: &Case) -> Option<String> {
-    let fault = subject.replay(case, PATIENCE)?;
-    let reduced = subject.minimize(case, &fault);
-    if let Symptom::Hangs = fault.symptom {
-        render::warn("the pass hangs on this case, so it stays unreduced");
-        return Some(reduced.to_string());
-    }
-    let rule_form = Subject::of(&reduced)
-        .ok()
-        .and_then(|alone| RuleForm::of(&alone, &alone.replay(&reduced, PATIENCE)?));
-    Some(format!("{}{reduced}", rule_form.map(|form| form.to_string()).unwrap_or_default()))
+fn by_pass(subject: &Subject, case: &Case, fault: &Fault) -> String {
+    let reduced = subject.minimize(case, fault);
+    let alone = Subject::of(&reduced).ok().filter(|_| !matches!(fault.symptom, Symptom::Hangs));
+    let rule_form =
+        alone.and_then(|alone| RuleForm::of(&alone, &alone.replay(&reduced, PATIENCE)?));
+    format!("{}{reduced}", rule_form.map(|form| form.to_string()).unwrap_or_default())
 }
 
 fn by_test(
@@ -49,7 +52,7 @@ fn by_test(
     out: &mut dyn Write,
 ) -> Result<Status> {
     interrupt::catch()?;
-    let mut tester = Tester::new(test, &args.arguments, args.timeout)?;
+    let mut tester = Tester::new(test, &args.retarget.compiler.arguments, args.timeout)?;
     for (file, case) in cases {
         tester.insist_on(file, case)?;
         let mut failure = None;

@@ -1,27 +1,24 @@
 //! Asks a command of the user's whether a case is interesting.
 
-use super::reaper::Reaper;
 use crate::interrupt;
 use crate::render::Progress;
 use anyhow::{Context, Result, bail, ensure};
+use foldproof_bridge::process;
 use foldproof_ir::case::Case;
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use tempfile::TempDir;
 
-const POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// How much of the end of the command's output an error shows.
 const LOG_BYTES: u64 = 2000;
 
 pub struct Tester<'t> {
     program: &'t Path,
-    arguments: &'t [OsString],
+    arguments: &'t [String],
     timeout: Duration,
-    reaper: Reaper,
     directory: TempDir,
     progress: Progress,
     /// How many runs were cut off.
@@ -29,10 +26,10 @@ pub struct Tester<'t> {
 }
 
 impl<'t> Tester<'t> {
-    pub fn new(program: &'t Path, arguments: &'t [OsString], timeout: Duration) -> Result<Self> {
+    pub fn new(program: &'t Path, arguments: &'t [String], timeout: Duration) -> Result<Self> {
         let directory = tempfile::tempdir().context("cannot make a directory for candidates")?;
-        let (reaper, progress) = (Reaper::start()?, Progress::new("candidates", None));
-        Ok(Tester { program, arguments, timeout, reaper, directory, progress, timeouts: 0 })
+        let progress = Progress::new("candidates", None);
+        Ok(Tester { program, arguments, timeout, directory, progress, timeouts: 0 })
     }
 
     /// Fails on an interruption too.
@@ -74,19 +71,10 @@ impl<'t> Tester<'t> {
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
 
         self.progress.advance();
-        let started = Instant::now();
-        let group = self.reaper.spawn(&mut command);
-        let mut group =
-            group.with_context(|| format!("cannot run `{}`", self.program.display()))?;
-        loop {
-            ensure!(!interrupt::is_requested(), "interrupted");
-            if let Some(status) = group.leader.try_wait()? {
-                return Ok(Some(status));
-            } else if started.elapsed() > self.timeout {
-                self.timeouts += 1;
-                return Ok(None);
-            }
-            std::thread::sleep(POLL_INTERVAL);
-        }
+        let status = process::run(&mut command, self.timeout, &interrupt::is_requested);
+        let status = status.with_context(|| format!("cannot run `{}`", self.program.display()))?;
+        ensure!(!interrupt::is_requested(), "interrupted");
+        self.timeouts += usize::from(status.is_none());
+        Ok(status)
     }
 }

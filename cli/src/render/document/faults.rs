@@ -4,14 +4,17 @@ use super::proofs::advice;
 use super::{Item, Section, counts, extent};
 use crate::Status;
 use crate::render::{counted, shell};
-use crate::results::{Campaign, Fault, Finding, ModeShare, Replay, Replayed, RuleForm};
+use crate::results::{
+    Agreements, Campaign, Changes, CompilerRun, Fault, Finding, ModeShare, Replay, Replayed,
+    RuleForm,
+};
 use itertools::Itertools;
 
 /// A longer list of rewrites or guards is cut short.
 const MOST_NAMED: usize = 16;
 
 pub fn campaign(run: &Campaign) -> Section<'_> {
-    let Campaign { pass, programs, seconds, failing_programs, findings, .. } = run;
+    let (pass, Campaign { programs, seconds, failing_programs, findings, .. }) = (run.name(), run);
     let mut tally = vec![match failing_programs {
         0 => (Status::Holds, "no faults".into()),
         _ => {
@@ -36,22 +39,48 @@ pub fn campaign(run: &Campaign) -> Section<'_> {
     });
     let rewrites = run.rewrites.iter().map(|rewrite| (&rewrite.name, rewrite.fired));
     let guards = run.guards.iter().map(|guard| (&guard.name, guard.refused));
-    let details = validated
-        .chain([compared])
-        .chain(activity(rewrites.collect(), "rewrites fired"))
-        .chain(activity(guards.collect(), "guards refused"));
+    let details = validated.chain([compared]).chain(run.compiler.as_deref().map_or_else(
+        || {
+            [
+                activity(rewrites.collect(), "rewrites fired"),
+                activity(guards.collect(), "guards refused"),
+            ]
+            .concat()
+        },
+        compiler,
+    ));
     Section {
         title: "Fuzzing".into(),
-        subject: pass.clone(),
+        subject: pass.into(),
         job: run.job.as_ref(),
         status: run.status(),
-        items: findings.iter().map(|found| finding(found, pass)).collect(),
+        items: grouped(findings, pass),
         breakdown: Vec::new(),
         extent: extent(*programs, "program", run.shard.as_deref(), *seconds),
         tally,
         details: details.collect(),
         seconds: *seconds,
     }
+}
+
+fn compiler(
+    CompilerRun { exe, version, arguments, agreements, unread, changes, .. }: &CompilerRun,
+) -> Vec<String> {
+    let Agreements { agreed, permitted, unspecified } = agreements;
+    let total: u64 = unread.values().sum();
+    let mut lines = vec![format!(
+        "programs: {agreed} agreed, {permitted} with permitted differences, {unspecified} unspecified, {total} unread"
+    )];
+    let commonest =
+        unread.iter().sorted_by_key(|(_, count)| std::cmp::Reverse(**count)).take(MOST_NAMED);
+    lines.extend(commonest.map(|(what, count)| format!("  unread: {what} ({count})")));
+    if let Some((setting, least)) = changes.iter().min_by_key(|(_, changes)| changes.percent()) {
+        let all = changes.values().copied().fold(Changes::default(), Changes::plus);
+        lines.push(format!("the compiler changed {}% of the programs, and at least {}% in each setting (the least in {setting})", all.percent(), least.percent()));
+    }
+    let named = [shell::words(exe.iter().chain(arguments)), version.clone()];
+    lines.push(format!("compiler: {}", named.iter().filter(|part| !part.is_empty()).format(", ")));
+    lines
 }
 
 /// How many of some rewrites or guards acted, how often, and which never did.
@@ -88,6 +117,26 @@ fn fault<'r>(file: &str, fault: &'r Fault) -> Item<'r> {
     }
 }
 
+/// Of a compiler's findings that have reduced to the same, only the first is listed.
+fn grouped<'r>(findings: &'r [Finding], pass: &str) -> Vec<Item<'r>> {
+    let look = |found: &'r Finding| {
+        (found.new, found.reproducer.as_ref().map_or(&found.case, |reproducer| &reproducer.shows))
+    };
+    let groups = findings.iter().into_group_map_by(|&found| look(found));
+    let item = |found| {
+        let (first, others) = groups[&look(found)].split_first().expect("a group has its finding");
+        let files = others.iter().map(|other| &other.case).join(", ");
+        let is_listed = std::ptr::eq(*first, found);
+        let alike = if is_listed && !others.is_empty() {
+            format!("These are alike: {files}")
+        } else {
+            String::new()
+        };
+        Item { is_listed, alike, ..finding(found, pass) }
+    };
+    findings.iter().map(item).collect()
+}
+
 fn finding<'r>(finding: &'r Finding, pass: &str) -> Item<'r> {
     let mut item = fault(&finding.case, &finding.fault);
     if !finding.new {
@@ -99,6 +148,10 @@ fn finding<'r>(finding: &'r Finding, pass: &str) -> Item<'r> {
     let culprit = [pass].into_iter().chain(rewrites).join(": ");
     let after = counted(finding.found_after, "program");
     item.context.push(format!("by {culprit}, found after {after}"));
+    if let Some(reproducer) = &finding.reproducer {
+        item.context.push(reproducer.shows.clone());
+        item.notes.push(format!("Without foldproof: {}", reproducer.command));
+    }
     if let Some(RuleForm { rule, general_rule, hints }) = &finding.rule_form {
         item.cause = hints.cause.clone();
         item.notes.push(format!("As a rule: {rule}"));

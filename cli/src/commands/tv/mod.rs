@@ -1,8 +1,10 @@
 //! `tv`.
 
+mod sides;
+
 use crate::render::{Progress, shell};
 use crate::results::{Counterexample, Run, Validated, Validation};
-use crate::{Status, args, files, threads};
+use crate::{Status, args, threads};
 use anyhow::{Result, bail, ensure};
 use foldproof_fuzz::guess_narrowing;
 use foldproof_ir::shader::{Storage, Variable};
@@ -12,7 +14,6 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::io::Write;
-use std::path::Path;
 use std::time::Instant;
 
 const SHARED_NAN_BITS: &str = "An integer operation may read a computed NaN, whose bits are not \
@@ -21,23 +22,17 @@ const SHARED_NAN_BITS: &str = "An integer operation may read a computed NaN, who
 const FIXED_GLOBALS: &str =
     "Uniforms, buffers and shared variables are taken to start at their declared values.";
 
-fn functions(path: &Path) -> Result<Vec<Function>> {
-    let functions = files::read_cases(path)?.into_iter().map(|case| case.function).collect_vec();
-    match functions.iter().map(|function| &function.name).duplicates().next() {
-        Some(name) => bail!("{} has two functions named `{name}`", path.display()),
-        None => Ok(functions),
-    }
-}
-
 pub fn run(args: &args::Tv, out: &mut dyn Write) -> Result<Status> {
-    ensure!(args.before != *"-" || args.after != *"-", "only one file can be standard input");
-    let (started, sides) = (Instant::now(), [functions(&args.before)?, functions(&args.after)?]);
-    let [before, after] = [&args.before, &args.after].map(|path| path.display().to_string());
+    let (started, files) = (Instant::now(), sides::read([&args.before, &args.after])?);
+    let (sides, [before, after]) = (
+        [files[0].functions()?, files[1].functions()?],
+        files.each_ref().map(|file| file.name.clone()),
+    );
     let by_name = sides.each_ref().map(|side| {
-        side.iter().map(|function| (function.name.as_str(), function)).collect::<HashMap<_, _>>()
+        side.iter().map(|(name, function)| (name.as_str(), function)).collect::<HashMap<_, _>>()
     });
     let mut names =
-        sides.iter().flatten().map(|function| function.name.as_str()).unique().collect_vec();
+        sides.iter().flatten().map(|function| function.0.as_str()).unique().collect_vec();
     if let Some(name) = args.functions.iter().find(|name| !names.contains(&name.as_str())) {
         bail!("neither file has a function `{name}`{}", syntax::suggest(name, names));
     }
@@ -52,23 +47,32 @@ pub fn run(args: &args::Tv, out: &mut dyn Write) -> Result<Status> {
     let progress = Progress::new("functions", Some(names.len() as u64));
     let judge = |validator: &mut Validator, &name: &&str| {
         let started = Instant::now();
-        let validation = match by_name.each_ref().map(|side| side.get(name)) {
-            [Some(source), Some(target)] => {
-                validator.validate(source, target, &guess_narrowing(source, target))
+        let pair = match by_name.each_ref().map(|side| side.get(name)) {
+            [Some(source), Some(target)] => sides::pair(source, target).map_err(|what| what.0),
+            [None, _] => Err(format!("{before} has no such function")),
+            [_, None] => Err(format!("{after} has no such function")),
+        };
+        let (validation, source, note) = match pair {
+            Ok(([source, target], note)) => (
+                validator.validate(&source, &target, &guess_narrowing(&source, &target)),
+                source,
+                note,
+            ),
+            Err(what) => {
+                (Verdict::Unsupported(what).into(), Function::new(name, Default::default()), None)
             }
-            [None, _] => Verdict::Unsupported(format!("{before} has no such function")).into(),
-            [_, None] => Verdict::Unsupported(format!("{after} has no such function")).into(),
         };
         progress.advance();
         let words =
             ["tv".into(), shell::path(&before), shell::path(&after), format!("--function={name}")];
-        let command = shell::command(words.into_iter().chain(args.limits.words()));
-        validated(
-            by_name[0].get(name).unwrap_or_else(|| &by_name[1][name]),
+        let mut result = validated(
+            &source,
             &validation,
             started,
-            command,
-        )
+            shell::command(words.into_iter().chain(args.limits.words())),
+        );
+        result.notes.extend(note);
+        result
     };
     let results = threads::pool(args.jobs.count().min(names.len()))?.install(|| {
         names

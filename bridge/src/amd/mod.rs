@@ -1,0 +1,119 @@
+//! Straight-line AMD assembly for GFX9 to GFX11, as LLVM prints it. It is read for one lane.
+
+mod abi;
+mod cells;
+mod instructions;
+mod meanings;
+mod memory;
+mod operands;
+mod syntax;
+
+use crate::lift::{Result, Unsupported};
+pub use abi::Interface;
+use foldproof_ir::Opcode;
+
+/// The instructions of one function or shader.
+#[derive(Clone, Debug)]
+pub struct Code<'t> {
+    pub name: &'t str,
+    /// 9 for GFX9, if the text says.
+    generation: Option<u32>,
+    lines: Vec<&'t str>,
+}
+
+/// 10 for `gfx1030`.
+pub fn generation(chip: &str) -> Option<u32> {
+    let name = chip.strip_prefix("gfx")?.split([':', '"', '+']).next()?;
+    name.split_once('-')
+        .map_or(name.get(..name.len().checked_sub(2)?), |generic| Some(generic.0))?
+        .parse()
+        .ok()
+}
+
+/// Whether the hardware computes an opcode without approximations, which are not read.
+pub fn is_exact(opcode: Opcode) -> bool {
+    !["fdiv", "fsqrt", "udiv", "idiv", "umod"].contains(&opcode.name.as_str())
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    lines.filter_map(|line| Some(line.split(';').next()?.trim()).filter(|code| !code.is_empty()))
+}
+
+/// Each label that instructions follow, but for local ones.
+pub fn functions(text: &str) -> Vec<Code<'_>> {
+    let target = lines(text)
+        .find(|line| line.starts_with(".amd_amdgpu_isa") || line.starts_with(".amdgcn_target"));
+    let generation = target.and_then(|line| generation(&line[line.find("gfx")?..]));
+    let mut functions: Vec<Code> = Vec::new();
+    for line in lines(text) {
+        match (line.strip_suffix(':'), functions.last_mut()) {
+            (Some(label), _) if label.starts_with('.') || label.ends_with("$local") => {}
+            (Some(label), _) => functions.push(Code {
+                name: label.trim_matches('"'),
+                generation,
+                lines: Vec::new(),
+            }),
+            (None, Some(code)) => code.lines.push(line),
+            (None, None) => {}
+        }
+    }
+    functions.retain(|code| {
+        code.lines.iter().any(|line| line.starts_with("s_") || line.starts_with("v_"))
+    });
+    functions
+}
+
+impl<'t> Code<'t> {
+    /// RADV's listing of one shader, which has each instruction's encoding in a comment.
+    pub fn shader(text: &'t str, generation: u32) -> Code<'t> {
+        let mut lines = Vec::new();
+        for line in
+            text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.ends_with(':'))
+        {
+            let repeats = line
+                .strip_prefix("(then repeated ")
+                .and_then(|rest| rest.split(' ').next()?.parse().ok());
+            lines.extend(repeats.map_or(vec![line], |count| {
+                lines.last().map_or(Vec::new(), |&last| vec![last; count])
+            }));
+        }
+        Code { name: "main", generation: Some(generation), lines }
+    }
+
+    fn generation(&self) -> Result<u32> {
+        match self.generation {
+            Some(known @ 9..=11) => Ok(known),
+            Some(other) => Err(Unsupported(format!("GFX{other}"))),
+            None => Err(Unsupported("assembly with no `.amdgcn_target` to name its chip".into())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What a listing leaves in `v0`.
+    fn lifted(listing: &str) -> String {
+        let (text, model) =
+            (format!("{listing}\ns_endpgm"), Code::shader("v_not_b32 v0, v0\ns_endpgm", 10));
+        Code::shader(&text, 10).lift(Interface::Like(&model)).unwrap().function.to_string()
+    }
+
+    #[test]
+    fn the_encoding_says_what_the_disassembler_leaves_out() {
+        let pairs = [
+            ("v_min_i16 v0, v1, v2 ; d70c1000 00020501", "v_min_i16 v0, v1, v2 op_sel:[0,1,0]"),
+            (
+                "v_fma_mix_f32 v0, v1, 0, v2 ; cc200000 0409ff01 3e800000",
+                "v_fma_mix_f32 v0, v1, 0x3e800000, v2",
+            ),
+            ("v_not_b32 v0, v0\n(then repeated 1 times)", "v_not_b32 v0, v0\nv_not_b32 v0, v0"),
+        ];
+        for (listed, meant) in pairs {
+            assert_eq!(lifted(listed), lifted(meant));
+            assert_ne!(lifted(listed), lifted(listed.split([';', '(']).next().unwrap()));
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! How an instruction reads and writes: halves, bytes, signs, omod and clamp.
+
+use super::cells::{Cell, Cells, Machine};
+use super::meanings::Kind;
+use super::syntax::{Argument, Place, Statement};
+use crate::lift::{Result, Use, constant, unsupported};
+use foldproof_ir::literal::Literal;
+use foldproof_ir::program::Operand;
+use foldproof_ir::{Control, Format, Licences};
+
+const ZERO: Cell = Cell::Piece(Operand::Constant { value: 0, bits: 16 }, 0);
+
+/// The size and the position of the part that an SDWA selector names, if it is not the whole.
+fn selected(selector: Option<&str>) -> Option<(u8, u8)> {
+    let (part, index) = selector?.split_once('_')?;
+    let bits = if part == "BYTE" { 8 } else { 16 };
+    Some((bits, index.parse::<u8>().ok()? % (32 / bits)))
+}
+
+impl Machine {
+    pub fn apply(&mut self, template: &str, operands: &[Operand], bits: u8) -> Result<Operand> {
+        self.lifter.expand(template, Use { operands, bits, licences: Licences::empty() })
+    }
+
+    pub fn flushes(&self, bits: u8) -> bool {
+        Format::of(bits)
+            .is_some_and(|format| self.lifter.mode().controls.is_on(Control::Flush, format))
+    }
+
+    /// At least a whole register, but for an argument that names a half.
+    pub fn fetch(&mut self, Argument { place, is_half, .. }: Argument, kind: Kind) -> Cells {
+        let size = kind.bits.max(32);
+        let value = match place {
+            Place::Register(first) => {
+                return self.get(
+                    first,
+                    if is_half && kind.bits <= 16 { 1 } else { usize::from(size / 16) },
+                );
+            }
+            // A literal has only 32 bits, which are the upper ones of a double.
+            Place::Integer(number @ 65..0x1_0000_0000) if kind.is_float() && size == 64 => {
+                (number as u64) << 32
+            }
+            Place::Integer(number @ 0..0x1_0000_0000) if kind.letter == 'i' => number as i32 as u64,
+            Place::Integer(number) => number as u64,
+            Place::Float(number) => Literal::Float(number).at_size(kind.bits.max(16)),
+            Place::Nothing => 0,
+        };
+        self.split(constant(value, size))
+    }
+
+    /// With the argument's own signs.
+    pub fn read_half(&mut self, argument: Argument, kind: Kind, is_high: bool) -> Result<Operand> {
+        let cells = self.fetch(argument, kind);
+        let value = self.join(&[cells[usize::from(is_high) % cells.len()]])?;
+        self.signed(value, argument)
+    }
+
+    pub fn signed(
+        &mut self,
+        value: Operand,
+        Argument { neg, abs, .. }: Argument,
+    ) -> Result<Operand> {
+        let value = if abs { self.lifter.plain("(fabs_raw a)", &[value])? } else { value };
+        if neg { self.lifter.plain("(fneg_raw a)", &[value]) } else { Ok(value) }
+    }
+
+    /// The source operand at a position.
+    pub fn read(
+        &mut self,
+        statement: &Statement,
+        index: usize,
+        argument: Argument,
+        kind: Kind,
+    ) -> Result<Operand> {
+        let cells = self.fetch(argument, kind);
+        let selector = ["src0_sel", "src1_sel"].get(index).and_then(|name| statement.setting(name));
+        let value = match (kind.bits, selected(selector)) {
+            (1, _) => return self.mask(cells[0]),
+            (_, Some((bits, part))) => {
+                let mut value = self.join(&[cells[usize::from(part * bits / 16) % cells.len()]])?;
+                if bits == 8 {
+                    value = self.lifter.plain(
+                        ["(unpack_16_2x8_split_x a)", "(unpack_16_2x8_split_y a)"]
+                            [usize::from(part % 2)],
+                        &[value],
+                    )?;
+                }
+                self.apply(if argument.sext { "(i2i a)" } else { "(u2u a)" }, &[value], kind.bits)?
+            }
+            (16, None) => {
+                return self.read_half(
+                    argument,
+                    kind,
+                    statement.flag("op_sel", index) == Some(true),
+                );
+            }
+            (_, None) => self.join(&cells)?,
+        };
+        self.signed(value, argument)
+    }
+
+    /// A float result with its output modifiers.
+    pub fn scaled(&mut self, statement: &Statement, mut value: Operand) -> Result<Operand> {
+        let omod =
+            [("mul:2", "(fomod_mul2 a)"), ("mul:4", "(fomod_mul4 a)"), ("div:2", "(fomod_div2 a)")];
+        let is_obeyed = self.flushes(self.lifter.bits(value));
+        let omod = omod.into_iter().filter(|(word, _)| is_obeyed && statement.has(word));
+        for (_, template) in omod.chain(statement.has("clamp").then_some(("", "(fsat a)"))) {
+            value = self.lifter.plain(template, &[value])?;
+        }
+        Ok(value)
+    }
+
+    /// Writes cells at an argument, whatever the modifiers say.
+    pub fn put(
+        &mut self,
+        Argument { place, .. }: Argument,
+        cells: impl IntoIterator<Item = Cell>,
+    ) -> Result<()> {
+        match place {
+            Place::Register(first) => self.set(first, cells),
+            Place::Nothing => {}
+            _ => return unsupported("a number as a destination"),
+        }
+        Ok(())
+    }
+
+    /// Writes the first argument. `keeps_half` is for a result of 16 bits.
+    pub fn write(&mut self, statement: &Statement, value: Operand, keeps_half: bool) -> Result<()> {
+        let (destination, bits) = (statement.argument(0)?, self.lifter.bits(value));
+        let (selector, unused) = (statement.setting("dst_sel"), statement.setting("dst_unused"));
+        let (Place::Register(first), true) = (destination.place, bits > 1) else {
+            return self.put(destination, [Cell::Mask(value); 2]);
+        };
+        let keeps_rest = unused == Some("UNUSED_PRESERVE");
+        let (half, keeps_half) = match selected(selector) {
+            _ if unused == Some("UNUSED_SEXT") => return Err(statement.refusal()),
+            Some((8, byte)) => {
+                let old = if keeps_rest { self.get(first, 2) } else { [ZERO; 2][..].into() };
+                let (shift, old) = (8 * u64::from(byte), self.join(&old)?);
+                let operands = [value, constant(shift, 32), constant(0xff << shift, 32), old];
+                let word = self.apply("(bitfield_select c (ishl (u2u a) b) d)", &operands, 32)?;
+                return self.put(destination, self.split(word));
+            }
+            Some((_, half)) => (half.into(), keeps_rest),
+            None if bits > 16 => return self.put(destination, self.split(value)),
+            None if destination.is_half => (first.cell % 2, true),
+            None if selector.is_some() => (0, false),
+            None => match statement.flags("op_sel").last() {
+                Some(true) => (1, true),
+                _ => (0, keeps_half),
+            },
+        };
+        self.set(first.aligned().after(half), [Cell::Piece(value, 0)]);
+        self.set(first.aligned().after(1 - half), (!keeps_half).then_some(ZERO));
+        Ok(())
+    }
+}

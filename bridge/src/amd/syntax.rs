@@ -1,0 +1,189 @@
+//! One instruction's words.
+
+use super::cells::{Bank, EXEC, Location, VCC};
+use crate::lift::{Result, Unsupported, unsupported};
+use foldproof_ir::literal::Literal;
+use smallvec::SmallVec;
+
+pub struct Statement<'t> {
+    /// Without the suffix that names its encoding.
+    pub mnemonic: &'t str,
+    pub arguments: SmallVec<[Argument; 4]>,
+    modifiers: SmallVec<[&'t str; 4]>,
+    /// From the encoding, in the low bits.
+    op_sel: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    /// The first of some registers, or one half of one.
+    Register(Location),
+    Integer(i128),
+    Float(f64),
+    /// `null` or `off`.
+    Nothing,
+}
+
+#[derive(Clone, Copy)]
+pub struct Argument {
+    pub place: Place,
+    /// Whether it is written as `v0.l` or `v0.h`.
+    pub is_half: bool,
+    pub neg: bool,
+    pub abs: bool,
+    pub sext: bool,
+}
+
+/// In a source's field of the encoding.
+const LITERAL: u32 = 255;
+/// The top five bits of that encoding.
+const VOP3: u32 = 0b11010;
+
+const MODIFIERS: [&str; 19] = [
+    "clamp",
+    "mul",
+    "div",
+    "op_sel",
+    "op_sel_hi",
+    "neg_lo",
+    "neg_hi",
+    "dst_sel",
+    "dst_unused",
+    "src0_sel",
+    "src1_sel",
+    "offen",
+    "offset",
+    "glc",
+    "slc",
+    "dlc",
+    "sc0",
+    "sc1",
+    "nt",
+];
+
+impl<'t> Statement<'t> {
+    pub fn parse(text: &'t str) -> Result<Statement<'t>> {
+        let mut depth = 0;
+        let words = text.split(|c: char| {
+            depth += i32::from(c == '[') - i32::from(c == ']');
+            depth == 0 && (c == ',' || c.is_ascii_whitespace())
+        });
+        let mut words = words.filter(|word| !word.is_empty());
+        let mnemonic = words.next().unwrap_or_default();
+        let bare =
+            ["_e32", "_e64", "_sdwa"].into_iter().find_map(|suffix| mnemonic.strip_suffix(suffix));
+        let (arguments, modifiers) = Default::default();
+        let mut statement =
+            Statement { mnemonic: bare.unwrap_or(mnemonic), arguments, modifiers, op_sel: None };
+        for word in words {
+            if let Some(argument) = Argument::parse(word) {
+                statement.arguments.push(argument);
+            } else if MODIFIERS.contains(&word.split(':').next().unwrap_or_default()) {
+                statement.modifiers.push(word);
+            } else {
+                return unsupported(format!("`{}` with `{word}`", statement.mnemonic));
+            }
+        }
+        Ok(statement)
+    }
+
+    /// The disassembler prints only the low half of a mix instruction's literal, and leaves out some
+    /// instructions' `op_sel`.
+    pub fn with_encoding(mut self, encoding: &str) -> Self {
+        let mut words =
+            encoding.split_whitespace().map_while(|word| u32::from_str_radix(word, 16).ok());
+        let is_plain_half = self.mnemonic.ends_with("16")
+            && !self.mnemonic.contains("_mix")
+            && !self.mnemonic.starts_with("v_pk_");
+        self.op_sel = words
+            .next()
+            .filter(|first| is_plain_half && first >> 27 == VOP3)
+            .map(|first| first >> 11);
+        if self.mnemonic.contains("_mix")
+            && let (Some(sources), Some(literal)) = (words.next(), words.next())
+        {
+            let literals = self
+                .arguments
+                .iter_mut()
+                .skip(1)
+                .zip([0, 9, 18])
+                .filter(|(_, shift)| sources >> shift & 0x1ff == LITERAL);
+            literals.for_each(|(argument, _)| argument.place = Place::Integer(literal.into()));
+        }
+        self
+    }
+
+    pub fn has(&self, modifier: &str) -> bool {
+        self.modifiers.contains(&modifier)
+    }
+
+    /// What follows a modifier's colon.
+    pub fn setting(&self, name: &str) -> Option<&'t str> {
+        self.modifiers.iter().find_map(|modifier| modifier.strip_prefix(name)?.strip_prefix(':'))
+    }
+
+    /// The digits of a list such as `op_sel:[1,0,0]`.
+    pub fn flags(&self, name: &str) -> impl Iterator<Item = bool> + use<'t> {
+        let encoded = self.op_sel.filter(|_| name == "op_sel");
+        let printed = self
+            .setting(name)
+            .filter(|_| encoded.is_none())
+            .unwrap_or_default()
+            .bytes()
+            .filter(u8::is_ascii_digit);
+        printed.map(|digit| digit == b'1').chain(
+            encoded.into_iter().flat_map(|bits| (0..4).map(move |index| bits >> index & 1 == 1)),
+        )
+    }
+
+    pub fn flag(&self, name: &str, index: usize) -> Option<bool> {
+        self.flags(name).nth(index)
+    }
+
+    pub fn argument(&self, index: usize) -> Result<Argument> {
+        self.arguments.get(index).copied().ok_or_else(|| self.refusal())
+    }
+
+    pub fn refusal(&self) -> Unsupported {
+        Unsupported(format!("this form of `{}`", self.mnemonic))
+    }
+}
+
+impl From<Place> for Argument {
+    fn from(place: Place) -> Argument {
+        Argument { place, is_half: false, neg: false, abs: false, sext: false }
+    }
+}
+
+impl Argument {
+    fn parse(mut word: &str) -> Option<Argument> {
+        let is_number = word.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
+        let mut unwrap = |open, close| {
+            let inner =
+                word.strip_prefix::<&str>(open).and_then(|rest| rest.strip_suffix::<&str>(close));
+            inner.map(|inner| word = inner).is_some()
+        };
+        let neg = !is_number && (unwrap("-", "") || unwrap("neg(", ")"));
+        let (abs, sext) = (unwrap("|", "|") || unwrap("abs(", ")"), unwrap("sext(", ")"));
+        unwrap("lit(", ")");
+        let (is_high, is_low) = (unwrap("", ".h"), unwrap("", ".l"));
+        let place = match word {
+            "null" | "off" => Place::Nothing,
+            "vcc" | "vcc_lo" => Place::Register(VCC),
+            "vcc_hi" => Place::Register(VCC.after(2)),
+            "exec" | "exec_lo" => Place::Register(EXEC),
+            _ if word.starts_with(['v', 's']) => {
+                let number: u8 =
+                    word[1..].trim_start_matches('[').split(':').next()?.parse().ok()?;
+                let bank = if word.starts_with('v') { Bank::Vector } else { Bank::Scalar };
+                Place::Register(Location::register(bank, number.into()).after(is_high.into()))
+            }
+            _ => match Literal::parse(word)? {
+                Literal::Int(number) => Place::Integer(number),
+                Literal::Float(number) => Place::Float(number),
+                _ => return None,
+            },
+        };
+        Some(Argument { place, is_half: is_high || is_low, neg, abs, sext })
+    }
+}

@@ -1,0 +1,88 @@
+//! A compiler may drop what a function reads or writes, so two are given one signature.
+
+use super::{Result, unsupported};
+use foldproof_ir::Function;
+use foldproof_ir::program::{Declaration, Exit, Operand, Value};
+use itertools::Itertools;
+
+/// A function, and what each of its parameters and results stands for.
+#[derive(Clone, Debug)]
+pub struct Lifted {
+    pub function: Function,
+    pub inputs: Vec<String>,
+    pub outputs: Vec<String>,
+}
+
+impl Lifted {
+    /// Without the code and the inputs that no result needs, such as those of addresses.
+    pub(crate) fn pruned(mut self) -> Lifted {
+        self.function.remove_dead_code();
+        let (uses, parameters) =
+            (self.function.use_counts(), std::mem::take(&mut self.function.parameters));
+        (self.function.parameters, self.inputs) = parameters
+            .into_iter()
+            .zip(self.inputs)
+            .filter(|(value, _)| uses[value.index()] > 0)
+            .unzip();
+        self
+    }
+
+    /// The parameter for a key, which is added like `model` if the function has none.
+    fn input(&mut self, key: &str, model: &Declaration) -> Value {
+        let index = self.inputs.iter().position(|own| own == key).unwrap_or_else(|| {
+            self.function
+                .parameters
+                .push(self.function.values.len().try_into().map(Value).expect("ids fit"));
+            self.function.values.push(Declaration { name: None, ..model.clone() });
+            self.inputs.push(key.into());
+            self.inputs.len() - 1
+        });
+        self.function.parameters[index]
+    }
+
+    /// An output that the function never writes keeps what it held before.
+    fn arrange_outputs(&mut self, outputs: &[(String, Declaration)]) {
+        let source = |(key, model): &(String, Declaration)| {
+            self.outputs.iter().position(|own| own == key).ok_or_else(|| self.input(key, model))
+        };
+        let sources = outputs.iter().map(source).collect_vec();
+        for block in &mut self.function.blocks {
+            if let Exit::Return(results) = &mut block.exit {
+                *results = sources
+                    .iter()
+                    .map(|source| source.map_or_else(Operand::Value, |i| results[i]))
+                    .collect();
+            }
+        }
+        self.outputs = outputs.iter().map(|(key, _)| key.clone()).collect();
+    }
+}
+
+/// The source's parameters and results come first, in their order.
+pub fn align(source: Lifted, target: Lifted) -> Result<[Lifted; 2]> {
+    let mut sides = [source, target];
+    if sides[0].outputs != sides[1].outputs {
+        let outputs = sides.iter().flat_map(|side| {
+            let model =
+                |ty| Declaration { ty, kind: None, precision: Default::default(), name: None };
+            side.outputs.iter().cloned().zip(side.function.result_types().into_iter().map(model))
+        });
+        let outputs = outputs.unique_by(|(key, _)| key.clone()).collect_vec();
+        sides.iter_mut().for_each(|side| side.arrange_outputs(&outputs));
+    }
+    if sides[0].inputs != sides[1].inputs {
+        let inputs = sides.iter().flat_map(|Lifted { function, inputs, .. }| {
+            inputs
+                .iter()
+                .cloned()
+                .zip(function.parameters.iter().map(|p| function.values[p.index()].clone()))
+        });
+        let inputs = inputs.unique_by(|(key, _)| key.clone()).collect_vec();
+        for side in &mut sides {
+            side.function.parameters =
+                inputs.iter().map(|(key, model)| side.input(key, model)).collect();
+            side.inputs = inputs.iter().map(|(key, _)| key.clone()).collect();
+        }
+    }
+    sides[0].function.interface_difference(&sides[1].function).map_or(Ok(sides), unsupported)
+}

@@ -1,0 +1,139 @@
+//! Flags and attributes: what they allow, and which values they make poison.
+
+use super::tokens::Cursor;
+use super::types::{Type, literal};
+use crate::lift::{Lifter, Result, constant, unsupported};
+use foldproof_ir::program::Operand;
+use foldproof_ir::{Format, Licences, Mode};
+use itertools::Itertools;
+
+/// `arcp` and `afn` allow less than `reassoc` does here, and are read as it.
+pub fn fast_math(word: &str) -> Option<Licences> {
+    Some(match word {
+        "nsz" => Licences::NSZ,
+        "nnan" => Licences::NNAN,
+        "ninf" => Licences::NINF,
+        "contract" => Licences::CONTRACT,
+        "reassoc" | "arcp" | "afn" => Licences::REASSOC,
+        "fast" => Licences::all(),
+        _ => return None,
+    })
+}
+
+/// From the words of a function's attributes: its mode, and the licences of all its instructions.
+pub fn environment(words: &[&str]) -> Result<(Mode, Licences)> {
+    let value = |key: &str| {
+        let mut entries = words.iter().tuple_windows();
+        entries
+            .find(|&(name, equals, _)| name.trim_matches('"') == key && *equals == "=")
+            .map(|entry| entry.2.trim_matches('"'))
+    };
+    if let Some(word) = words.iter().find(|word| matches!(**word, "strictfp" | "denormal_fpenv")) {
+        return unsupported(format!("the attribute `{word}`"));
+    }
+    let mut mode = Mode::default();
+    for format in Format::ALL {
+        let own = value("denormal-fp-math-f32").filter(|_| format == Format::F32);
+        match own.or(value("denormal-fp-math")).unwrap_or("ieee") {
+            "ieee" | "ieee,ieee" => {}
+            "preserve-sign" | "preserve-sign,preserve-sign" => {
+                mode.controls.set_may_flush(format, true)
+            }
+            other => return unsupported(format!("the denormal mode `{other}`")),
+        }
+    }
+    let switches = [
+        ("no-nans-fp-math", Licences::NNAN),
+        ("no-infs-fp-math", Licences::NINF),
+        ("no-signed-zeros-fp-math", Licences::NSZ),
+        ("unsafe-fp-math", Licences::NSZ | Licences::FUSING),
+    ];
+    let licences = switches.into_iter().filter(|(key, _)| value(key) == Some("true"));
+    Ok((mode, licences.map(|(_, licences)| licences).collect()))
+}
+
+/// The words before a type or after one.
+#[derive(Default)]
+pub struct Attributes<'t> {
+    pub words: Vec<&'t str>,
+    /// The bounds of `range`.
+    range: Vec<&'t str>,
+    /// The mask of `nofpclass`, as `llvm.is.fpclass` takes it.
+    excluded: u64,
+}
+
+impl<'t> Attributes<'t> {
+    pub fn parse(cursor: &mut Cursor<'t>, ends: impl Fn(&str) -> bool) -> Attributes<'t> {
+        let mut attributes = Attributes::default();
+        while !ends(cursor.peek()) && !cursor.peek().is_empty() {
+            let (word, inner) = (cursor.next(), cursor.parenthesised());
+            match word {
+                "range" => {
+                    attributes.range =
+                        inner.into_iter().skip(1).filter(|&word| word != ",").collect()
+                }
+                "nofpclass" => {
+                    attributes.excluded = inner.into_iter().map(class).fold(0, |all, one| all | one)
+                }
+                _ => attributes.words.push(word),
+            }
+        }
+        attributes
+    }
+
+    pub fn before_type(cursor: &mut Cursor<'t>) -> Attributes<'t> {
+        Attributes::parse(cursor, Type::starts)
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        self.words.contains(&word)
+    }
+
+    pub fn licences(&self) -> Licences {
+        self.words.iter().filter_map(|word| fast_math(word)).collect()
+    }
+
+    /// The value, which is poison outside what the attributes promise. With `noundef`, poison makes
+    /// the run undefined; that is read as poison too.
+    pub fn apply(&self, lifter: &mut Lifter, mut value: Operand) -> Result<Operand> {
+        if let [low, high] = self.range[..] {
+            let bits = lifter.bits(value);
+            let [low, high] = [literal(low, bits, false)?, literal(high, bits, false)?];
+            let bounds = [value, constant(low, bits), constant(high.wrapping_sub(low), bits)];
+            value = lifter.plain("(bcsel (ult (isub a b) c) a (undef a))", &bounds)?;
+        }
+        if self.excluded != 0 {
+            let is_excluded = is_of_class(lifter, value, self.excluded)?;
+            value = lifter.undefined_if(is_excluded, value)?;
+        }
+        Ok(value)
+    }
+}
+
+fn class(word: &str) -> u64 {
+    const NAMES: [&str; 10] =
+        ["snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf"];
+    let named = NAMES.iter().positions(|name| word == "all" || *name == word || name[1..] == *word);
+    word.parse().unwrap_or_else(|_| named.map(|bit| 1 << bit).sum())
+}
+
+/// `llvm.is.fpclass`. A signalling NaN counts as quiet.
+pub fn is_of_class(lifter: &mut Lifter, value: Operand, mask: u64) -> Result<Operand> {
+    let bits = lifter.bits(value);
+    let Some(format) = Format::of(bits) else {
+        return unsupported("a class of something that is no float");
+    };
+    // The number's bits are not read where it is a NaN, since they may be unknown.
+    let is_nan = lifter.plain("(funord a a)", &[value])?;
+    let ends = [0, 1, format.min_normal(), format.infinity(), format.infinity() + 1];
+    let mut any = constant(0, 1);
+    for (rank, (low, high)) in ends.into_iter().tuple_windows().enumerate() {
+        for (bit, sign) in [(6 + rank, 0), (5 - rank, format.sign())] {
+            if mask >> bit & 1 == 1 {
+                let operands = [value, constant(low | sign, bits), constant(high - low, bits), any];
+                any = lifter.plain("(ior d (ult (isub a b) c))", &operands)?;
+            }
+        }
+    }
+    lifter.plain("(bcsel a b c)", &[is_nan, constant(mask >> 1, 1), any])
+}

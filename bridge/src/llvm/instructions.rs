@@ -1,0 +1,348 @@
+//! One instruction.
+
+use super::attributes::{Attributes, is_of_class};
+use super::meanings;
+use super::read::Reader;
+use super::tokens::{Cursor, bare};
+use super::types::Type;
+use crate::lift::{Result, Scalars, Unsupported, Use, constant, lane, unsupported};
+use foldproof_ir::Licences;
+use foldproof_ir::program::Operand;
+use itertools::Itertools;
+
+const IGNORED_INTRINSICS: [&str; 2] = ["lifetime.", "dbg."];
+
+impl<'t> Reader<'t> {
+    pub(super) fn instruction(&mut self, mut cursor: Cursor<'t>) -> Result<()> {
+        let result = cursor.peek().starts_with('%').then(|| (cursor.next(), cursor.next()).0);
+        let mut name = cursor.next();
+        if matches!(name, "tail" | "musttail" | "notail") {
+            name = cursor.next();
+        }
+        let value = match name {
+            "ret" | "br" | "switch" | "unreachable" => return self.exit(name, cursor),
+            "alloca" | "load" | "store" => self.memory(name, result.unwrap_or_default(), cursor)?,
+            "extractvalue" | "insertvalue" => self.member(cursor)?,
+            "extractelement" | "insertelement" | "shufflevector" => self.element(name, cursor)?,
+            _ => {
+                let flags = Attributes::before_type(&mut cursor);
+                self.computation(name, &flags, cursor)?
+            }
+        };
+        if let Some(result) = result {
+            value.iter().take(1).for_each(|&first| self.lifter.name(first, bare(result)));
+            self.values.insert(result, value);
+        }
+        Ok(())
+    }
+
+    fn computation(
+        &mut self,
+        name: &str,
+        flags: &Attributes,
+        mut cursor: Cursor<'t>,
+    ) -> Result<Scalars> {
+        let is_known =
+            ["call", "phi", "select", "bitcast", "fneg", "freeze", "icmp", "fcmp"].contains(&name);
+        if !is_known && meanings::binary(name).or(meanings::cast(name)).is_none() {
+            return unsupported(format!("the instruction `{name}`"));
+        }
+        let (ty, licences) = (Type::parse(&mut cursor)?, flags.licences() | self.licences);
+        if name == "call" {
+            return self.call(&ty, flags, licences, cursor);
+        } else if name == "phi" {
+            let phi: Scalars =
+                ty.scalars().into_iter().map(|(bits, _)| self.lifter.phi(bits)).collect();
+            self.phis.push((phi.clone(), self.block, ty.clone(), cursor));
+            return self.passed_on("(mov a)", &[phi], &ty, licences);
+        }
+        let mut operands = vec![self.value(&mut cursor, &ty)?];
+        let (template, bits) = match name {
+            "select" => {
+                cursor.expect(",")?;
+                let [(ty, then), (_, otherwise)] =
+                    [self.typed_value(&mut cursor)?, self.typed_value(&mut cursor)?];
+                return self.passed_on(
+                    "(bcsel a b c)",
+                    &[operands.remove(0), then, otherwise],
+                    &ty,
+                    licences,
+                );
+            }
+            "freeze" => return self.passed_on("(freeze a)", &operands, &ty, Licences::empty()),
+            "fneg" => (Some("(fneg_raw a)"), ty.bits()?),
+            _ if cursor.eat("to") => match (name, Type::parse(&mut cursor)?) {
+                ("bitcast", to) => return self.bitcast(&operands[0], &to),
+                (_, to) => (meanings::cast(name), to.bits()?),
+            },
+            _ => {
+                cursor.expect(",")?;
+                operands.push(self.value(&mut cursor, &ty)?);
+                match (meanings::binary(name), flags.words.last()) {
+                    (None, Some(predicate)) => (meanings::comparison(name, predicate), 1),
+                    (template, _) => (template, ty.bits()?),
+                }
+            }
+        };
+        let template = template.ok_or_else(|| Unsupported(format!("this form of `{name}`")))?;
+        let is_approximate = cursor.rest().contains("!fpmath");
+        let licences =
+            licences | if is_approximate { Licences::REASSOC } else { Licences::empty() };
+        let scalar = |index| {
+            self.scalar(
+                name,
+                template,
+                flags,
+                Use { operands: &lane(&operands, index)?, bits, licences },
+            )
+        };
+        (0..operands[0].len()).map(scalar).collect()
+    }
+
+    fn scalar(
+        &mut self,
+        name: &str,
+        template: &str,
+        flags: &Attributes,
+        used: Use,
+    ) -> Result<Operand> {
+        let divisor = used.operands.get(1).and_then(|operand| operand.constant());
+        let is_plain_divisor =
+            divisor.is_some_and(|value| value != 0 && value != foldproof_ir::bits::mask(used.bits));
+        if let Some(test) = meanings::undefined_behaviour(name).filter(|_| !is_plain_divisor) {
+            let is_undefined = self.lifter.plain(test, used.operands)?;
+            self.lifter.undefined_run_if(is_undefined)?;
+        }
+        let mut value = self.lifter.expand(template, used)?;
+        let operands: Scalars = used.operands.iter().copied().chain([value]).collect();
+        let always = divisor.is_none_or(|count| count >= used.bits.into()).then_some(None);
+        for test in always
+            .into_iter()
+            .chain(flags.words.iter().copied().map(Some))
+            .filter_map(|flag| meanings::poison(name, flag))
+        {
+            let is_poison = self.lifter.plain(test, &operands)?;
+            value = self.lifter.undefined_if(is_poison, value)?;
+        }
+        Ok(value)
+    }
+
+    /// Fast-math flags count only on floats.
+    fn passed_on(
+        &mut self,
+        template: &str,
+        operands: &[Scalars],
+        ty: &Type,
+        licences: Licences,
+    ) -> Result<Scalars> {
+        let scalar = |(index, (bits, is_float)): (usize, (u8, bool))| {
+            let (operands, licences) = (lane(operands, index)?, licences & Licences::UNPRESERVED);
+            match is_float && !licences.is_empty() {
+                false if template == "(mov a)" => Ok(operands[0]),
+                false => self.lifter.plain(template, &operands),
+                true => self.lifter.expand(template, Use { operands: &operands, bits, licences }),
+            }
+        };
+        ty.scalars().into_iter().enumerate().map(scalar).collect()
+    }
+
+    fn bitcast(&mut self, value: &[Operand], to: &Type) -> Result<Scalars> {
+        let found = self.lifter.regrouped(value, to.bits()?)?;
+        if found.len() == to.scalars().len() {
+            Ok(found.into())
+        } else {
+            unsupported("a bitcast to another size")
+        }
+    }
+
+    fn call(
+        &mut self,
+        ty: &Type,
+        flags: &Attributes,
+        licences: Licences,
+        mut cursor: Cursor<'t>,
+    ) -> Result<Scalars> {
+        let callee = bare(cursor.next());
+        let Some(name) = callee.strip_prefix("llvm.") else {
+            return unsupported(format!("a call of `{callee}`"));
+        };
+        if IGNORED_INTRINSICS.iter().any(|prefix| name.starts_with(prefix)) {
+            return Ok(Scalars::new());
+        }
+        let is_type = |part: &&str| {
+            part.ends_with(|c: char| c.is_ascii_digit()) && part.starts_with(['f', 'i', 'v'])
+        };
+        let name = name.split('.').take_while(|part| !is_type(part)).join(".");
+        let (templates, reduction) = (meanings::intrinsic(&name), meanings::reduction(&name));
+        if templates.is_none() && reduction.is_none() && name != "assume" && name != "is.fpclass" {
+            return unsupported(format!("the intrinsic `llvm.{name}`"));
+        }
+        let mut operands: Vec<Scalars> = Vec::new();
+        cursor.expect("(")?;
+        while !cursor.eat(")") {
+            let ty = Type::parse(&mut cursor)?;
+            let attributes = Attributes::parse(&mut cursor, |word| {
+                !["noundef", "range", "nofpclass", "immarg"].contains(&word)
+            });
+            let value = self.value(&mut cursor, &ty)?;
+            operands.push(
+                value
+                    .into_iter()
+                    .map(|scalar| attributes.apply(&mut self.lifter, scalar))
+                    .try_collect()?,
+            );
+            cursor.eat(",");
+        }
+        if let (Some(template), [first, rest @ ..]) = (reduction, &operands.concat()[..]) {
+            let bits = ty.bits()?;
+            let step = |sum, &next| {
+                self.lifter.expand(template, Use { operands: &[sum, next], bits, licences })
+            };
+            let value = rest.iter().try_fold(*first, step)?;
+            return Ok([flags.apply(&mut self.lifter, value)?][..].into());
+        }
+        let (scalars, lanes) = (ty.scalars(), operands.first().map_or(0, Scalars::len));
+        if name == "assume" {
+            let is_false = self.lifter.plain("(inot a)", &lane(&operands, 0)?)?;
+            self.lifter.undefined_run_if(is_false)?;
+        }
+        let scalar = |(index, (bits, _)): (usize, (u8, bool))| {
+            let operands = lane(&operands, index % lanes.max(1))?;
+            let value =
+                match (templates.and_then(|all| all.get(index / lanes.max(1))), &operands[..]) {
+                    (Some(template), _) => {
+                        self.lifter.expand(template, Use { operands: &operands, bits, licences })?
+                    }
+                    (None, &[value, Operand::Constant { value: mask, .. }]) => {
+                        is_of_class(&mut self.lifter, value, mask)?
+                    }
+                    _ => return unsupported(format!("this form of `llvm.{name}`")),
+                };
+            flags.apply(&mut self.lifter, value)
+        };
+        scalars.into_iter().enumerate().map(scalar).collect()
+    }
+
+    fn member(&mut self, mut cursor: Cursor<'t>) -> Result<Scalars> {
+        let (ty, mut whole) = self.typed_value(&mut cursor)?;
+        let inserted =
+            Type::starts(cursor.peek()).then(|| self.typed_value(&mut cursor)).transpose()?;
+        let (mut part, mut start) = (&ty, 0);
+        while cursor.peek().starts_with(|c: char| c.is_ascii_digit()) {
+            let (member, offset) = part.member(cursor.number()?)?;
+            (part, start) = (member, start + offset);
+            cursor.eat(",");
+        }
+        let place = &mut whole[start..start + part.scalars().len()];
+        match inserted {
+            None => return Ok((*place).into()),
+            Some((ty, value)) if ty == *part => place.copy_from_slice(&value),
+            Some(_) => return unsupported("a member of another type"),
+        }
+        Ok(whole)
+    }
+
+    fn element(&mut self, name: &str, mut cursor: Cursor<'t>) -> Result<Scalars> {
+        let ((ty, mut vector), (_, second)) =
+            (self.typed_value(&mut cursor)?, self.typed_value(&mut cursor)?);
+        let indices = if name == "extractelement" {
+            second.clone()
+        } else {
+            self.typed_value(&mut cursor)?.1
+        };
+        let position = |index: &Operand| index.constant().map(|index| index as usize);
+        match (name, indices.first().and_then(position), second.first()) {
+            ("shufflevector", ..) => {
+                let (both, bits) = ([vector, second].concat(), ty.bits()?);
+                let picked = |index| position(index).and_then(|index| both.get(index).copied());
+                Ok(indices
+                    .iter()
+                    .map(|index| picked(index).unwrap_or_else(|| self.lifter.undefined(bits)))
+                    .collect())
+            }
+            ("extractelement", Some(index), _) if index < vector.len() => {
+                Ok(vector[index..=index].into())
+            }
+            (_, Some(index), Some(&element)) if index < vector.len() => {
+                vector[index] = element;
+                Ok(vector)
+            }
+            _ => unsupported(format!("`{name}` with an index that is no constant in range")),
+        }
+    }
+
+    /// Only whole `alloca`s are loaded and stored.
+    fn memory(&mut self, name: &str, result: &'t str, mut cursor: Cursor<'t>) -> Result<Scalars> {
+        let ty = Type::parse(&mut cursor)?;
+        let sizes = ty.scalars().into_iter().map(|(bits, _)| bits).collect_vec();
+        if name == "alloca" {
+            let slot =
+                sizes.into_iter().map(|bits| (self.lifter.variable(constant(0, bits), true), bits));
+            let slot = slot.collect();
+            self.slots.insert(result, slot);
+            return Ok(Scalars::new());
+        }
+        let stored = (name == "store").then(|| self.value(&mut cursor, &ty)).transpose()?;
+        cursor.expect(",")?;
+        Type::parse(&mut cursor)?;
+        let slot = self
+            .slots
+            .get(cursor.next())
+            .filter(|slot| slot.iter().map(|scalar| scalar.1).eq(sizes));
+        let slot = slot.ok_or_else(|| {
+            Unsupported(format!("a `{name}` of something other than a whole `alloca`"))
+        })?;
+        let Some(stored) = stored else {
+            return Ok(slot
+                .iter()
+                .map(|&(variable, bits)| self.lifter.load(variable, bits))
+                .collect());
+        };
+        slot.iter()
+            .zip(stored)
+            .for_each(|(&(variable, _), value)| self.lifter.store(variable, value));
+        Ok(Scalars::new())
+    }
+
+    fn exit(&mut self, name: &str, mut cursor: Cursor<'t>) -> Result<()> {
+        if name == "unreachable" {
+            self.lifter.undefined_run_if(constant(1, 1))?;
+            self.lifter.give_back(
+                self.result.0.scalars().into_iter().map(|(bits, _)| constant(0, bits)).collect(),
+            );
+            return Ok(());
+        }
+        let has_value = !matches!(cursor.peek(), "label" | "void");
+        let value = if has_value { self.typed_value(&mut cursor)?.1 } else { Scalars::new() };
+        if name == "ret" {
+            let results =
+                value.into_iter().map(|scalar| self.result.1.apply(&mut self.lifter, scalar));
+            let results = results.try_collect()?;
+            self.lifter.give_back(results);
+            return Ok(());
+        }
+        let (mut labels, mut cases) = (Vec::new(), Vec::new());
+        while !cursor.peek().is_empty() {
+            match cursor.peek() {
+                "label" => labels.push(self.label((cursor.next(), cursor.next()).1)?),
+                word if word.starts_with('i') => cases.extend(self.typed_value(&mut cursor)?.1),
+                _ => _ = cursor.next(),
+            }
+        }
+        match (name, &value[..], &labels[..]) {
+            ("br", [], &[target]) => self.lifter.jump(target),
+            ("br", &[condition], &[then, otherwise]) => {
+                self.lifter.branch(condition, [then, otherwise])
+            }
+            ("switch", &[value], [default, others @ ..]) => {
+                self.lifter.switch(
+                    value,
+                    &cases.into_iter().zip(others.iter().copied()).collect_vec(),
+                    *default,
+                )?;
+            }
+            _ => return unsupported(format!("this form of `{name}`")),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! The words of one instruction or header.
+
+use crate::lift::{Result, Unsupported, unsupported};
+
+#[derive(Clone, Copy)]
+pub struct Cursor<'t>(&'t str);
+
+fn is_punctuation(c: char) -> bool {
+    matches!(c, ',' | '(' | ')' | '[' | ']' | '{' | '}' | '<' | '>' | '=' | '*' | ';' | ':')
+}
+
+impl<'t> Cursor<'t> {
+    pub fn new(text: &'t str) -> Self {
+        Cursor(text.trim_start())
+    }
+
+    /// Empty at the end, and at a comment.
+    pub fn peek(&self) -> &'t str {
+        let mut is_quoted = false;
+        let end = self.0.find(|c: char| {
+            is_quoted ^= c == '"';
+            !is_quoted && (c.is_ascii_whitespace() || is_punctuation(c))
+        });
+        match end {
+            Some(0) if self.0.starts_with(';') => "",
+            end => &self.0[..end.map_or(self.0.len(), |end| end.max(1))],
+        }
+    }
+
+    pub fn next(&mut self) -> &'t str {
+        let word = self.peek();
+        self.0 = self.0[word.len()..].trim_start();
+        word
+    }
+
+    pub fn eat(&mut self, word: &str) -> bool {
+        self.peek() == word && !self.next().is_empty()
+    }
+
+    pub fn expect(&mut self, word: &str) -> Result<()> {
+        if self.eat(word) {
+            Ok(())
+        } else {
+            unsupported(format!("`{}` where `{word}` should be", self.peek()))
+        }
+    }
+
+    pub fn number<T: std::str::FromStr>(&mut self) -> Result<T> {
+        let word = self.next();
+        word.parse().map_err(|_| Unsupported(format!("`{word}` where a number should be")))
+    }
+
+    /// The words between parentheses, if they come next.
+    pub fn parenthesised(&mut self) -> Vec<&'t str> {
+        let (mut words, mut depth) = (Vec::new(), usize::from(self.eat("(")));
+        while depth > 0 && !self.peek().is_empty() {
+            let word = self.next();
+            depth = depth + usize::from(word == "(") - usize::from(word == ")");
+            words.extend((depth > 0).then_some(word));
+        }
+        words
+    }
+
+    pub fn rest(mut self) -> impl Iterator<Item = &'t str> {
+        std::iter::from_fn(move || Some(self.next()).filter(|word| !word.is_empty()))
+    }
+}
+
+/// A name without its sigil and its quotes.
+pub fn bare(name: &str) -> &str {
+    name.trim_start_matches(['%', '@']).trim_matches('"')
+}

@@ -1,0 +1,142 @@
+//! What an entry point's execution modes and an instruction's decorations allow, by Vulkan's rules.
+
+use super::meanings::Class;
+use super::module::{Id, Module};
+use crate::lift::Result;
+use foldproof_ir::{Control, Format, Licences, Mode};
+use spirv::{Decoration, ExecutionMode, FPFastMathMode};
+
+const FLAGS: [(FPFastMathMode, Licences); 7] = [
+    (FPFastMathMode::NOT_NAN, Licences::NNAN),
+    (FPFastMathMode::NOT_INF, Licences::NINF),
+    (FPFastMathMode::NSZ, Licences::NSZ),
+    (FPFastMathMode::ALLOW_CONTRACT, Licences::CONTRACT),
+    (FPFastMathMode::ALLOW_REASSOC, Licences::REASSOC),
+    (FPFastMathMode::ALLOW_RECIP.union(FPFastMathMode::ALLOW_TRANSFORM), Licences::all()),
+    (FPFastMathMode::FAST, Licences::all()),
+];
+
+/// The flags for some licences. The old `Fast` is left out.
+pub fn fast_math(licences: Licences) -> u32 {
+    FLAGS[..6]
+        .iter()
+        .filter(|row| licences.contains(row.1))
+        .fold(0, |mask, row| mask | row.0.bits())
+}
+
+/// `AllowRecip` and `AllowTransform` allow less than `reassoc` does here, and are read as it.
+fn granted(mask: u32) -> Licences {
+    let named = FLAGS.iter().filter(|row| row.0.bits() & mask != 0);
+    named
+        .map(
+            |&(flags, licences)| {
+                if flags.contains(FPFastMathMode::ALLOW_RECIP) {
+                    Licences::REASSOC
+                } else {
+                    licences
+                }
+            },
+        )
+        .collect()
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Width {
+    pub preserves_denormals: bool,
+    pub must_flush: bool,
+    pub has_rounding: bool,
+    preserves_specials: bool,
+}
+
+#[derive(Default)]
+pub struct Environment {
+    pub mode: Mode,
+    widths: [Width; 3],
+    /// Those of `FPFastMathDefault`, if there is one.
+    defaults: Option<[Licences; 3]>,
+}
+
+impl Environment {
+    pub fn of(module: &Module, entry: Id) -> Result<Environment> {
+        let mut found = Environment::default();
+        for &words in module.execution_modes.get(&entry).into_iter().flatten() {
+            let (kind, operands) = (
+                words.first().copied().and_then(ExecutionMode::from_u32),
+                words.get(1..).unwrap_or_default(),
+            );
+            if let (Some(ExecutionMode::FPFastMathDefault), &[ty, mask]) = (kind, operands) {
+                let format = module
+                    .scalar(ty)?
+                    .and_then(|(bits, _)| Format::of(bits))
+                    .unwrap_or(Format::F32);
+                found.defaults.get_or_insert_default()[format as usize] =
+                    granted(module.number(mask)?);
+            }
+            let Some(format) = operands.first().and_then(|&bits| Format::of(bits.try_into().ok()?))
+            else {
+                continue;
+            };
+            let width = &mut found.widths[format as usize];
+            match kind {
+                Some(ExecutionMode::DenormPreserve) => width.preserves_denormals = true,
+                Some(ExecutionMode::DenormFlushToZero) => width.must_flush = true,
+                Some(ExecutionMode::SignedZeroInfNanPreserve) => width.preserves_specials = true,
+                Some(kind @ (ExecutionMode::RoundingModeRTE | ExecutionMode::RoundingModeRTZ)) => {
+                    width.has_rounding = true;
+                    found.mode.controls.set(
+                        Control::TowardZero,
+                        format,
+                        kind == ExecutionMode::RoundingModeRTZ,
+                    );
+                }
+                _ => {}
+            }
+        }
+        // Even where results must be flushed, operands need not be.
+        for (format, width) in Format::ALL.into_iter().zip(found.widths) {
+            found.mode.controls.set_may_flush(format, !width.preserves_denormals);
+        }
+        Ok(found)
+    }
+
+    pub fn width(&self, bits: u8) -> Width {
+        Format::of(bits).map(|format| self.widths[format as usize]).unwrap_or_default()
+    }
+
+    /// Of the instruction with a result, whose float operands and result have these sizes.
+    pub fn licences(
+        &self,
+        module: &Module,
+        result: Id,
+        class: Class,
+        sizes: impl Iterator<Item = u8>,
+    ) -> Licences {
+        let decoration = |kind| module.decoration(result, None, kind);
+        let of_width =
+            |format: Format| match (decoration(Decoration::FPFastMathMode), self.defaults) {
+                (Some(mask), _) => granted(mask),
+                (None, Some(defaults)) => defaults[format as usize],
+                (None, None) => {
+                    let is_preserved = self.widths[format as usize].preserves_specials
+                        && matches!(class, Class::Passing | Class::Basic);
+                    let mut licences =
+                        if is_preserved { Licences::FUSING } else { Licences::all() };
+                    licences.remove(
+                        decoration(Decoration::NoContraction)
+                            .map_or(Licences::empty(), |_| Licences::FUSING),
+                    );
+                    licences
+                }
+            };
+        let licences: Licences = sizes.filter_map(Format::of).map(of_width).collect();
+        match class {
+            Class::Integer | Class::Passing => licences & Licences::UNPRESERVED,
+            _ if class == Class::Approximate
+                || decoration(Decoration::RelaxedPrecision).is_some() =>
+            {
+                licences | Licences::REASSOC
+            }
+            _ => licences,
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The buffer of a shader that we write. Each invocation has a slot of 8 bytes for each parameter,
+//! and then one for each result.
+
+use super::memory::{binding_key, built_in_key, element_key, field_key};
+use crate::typing::Typing;
+use foldproof_ir::program::Operand;
+
+/// The size of the one workgroup.
+pub const INVOCATIONS: usize = 64;
+const SLOT_BYTES: usize = 8;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub offset: usize,
+    stride: usize,
+    pub bits: u8,
+    pub is_float: bool,
+}
+
+impl Slot {
+    /// What the reader calls it.
+    pub fn key(&self) -> String {
+        let (array, index) = (
+            field_key(&binding_key(0, 0), 0),
+            built_in_key(spirv::BuiltIn::LocalInvocationIndex as u32),
+        );
+        field_key(&element_key(&array, &index, Some(self.stride as u32)), self.offset as u32)
+    }
+
+    pub fn index(&self) -> usize {
+        self.offset / SLOT_BYTES
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub inputs: Vec<Slot>,
+    pub outputs: Vec<Slot>,
+}
+
+impl Layout {
+    /// A boolean is a word, and so is a parameter that nothing reads.
+    pub(super) fn of(typing: &Typing) -> Layout {
+        let (function, results, uses) =
+            (typing.function, typing.results(), typing.function.use_counts());
+        let stride = SLOT_BYTES * (function.parameters.len() + results.len());
+        let operands =
+            function.parameters.iter().copied().map(Operand::Value).chain(results.iter().copied());
+        let slots = operands.enumerate().map(|(index, operand)| {
+            let is_word = typing.bits(operand) == 1
+                || operand.value().is_some_and(|value| uses[value.index()] == 0);
+            let (bits, is_float) = if is_word {
+                (32, false)
+            } else {
+                (typing.bits(operand), typing.is_float(operand))
+            };
+            Slot { offset: SLOT_BYTES * index, stride, bits, is_float }
+        });
+        let mut inputs: Vec<_> = slots.collect();
+        Layout { outputs: inputs.split_off(function.parameters.len()), inputs }
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.inputs.iter().chain(&self.outputs)
+    }
+
+    pub fn stride(&self) -> usize {
+        SLOT_BYTES * self.slots().count()
+    }
+}

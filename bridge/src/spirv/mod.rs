@@ -1,0 +1,15 @@
+//! SPIR-V modules, as Vulkan reads them: the subset that arithmetic code compiles to.
+
+mod arithmetic;
+mod assembler;
+mod environment;
+mod layout;
+mod meanings;
+mod memory;
+mod module;
+mod read;
+mod write;
+
+pub use layout::{INVOCATIONS, Layout, Slot};
+pub use read::read;
+pub use write::{is_written, write};

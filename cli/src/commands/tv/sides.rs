@@ -1,0 +1,123 @@
+//! The two files, each in its own language.
+
+use crate::files;
+use anyhow::{Context, Result, bail, ensure};
+use foldproof_bridge::amd::{self, Code, Interface};
+use foldproof_bridge::llvm::{self, Signature};
+use foldproof_bridge::{Lifted, Unsupported, align, spirv};
+use foldproof_ir::Function;
+use itertools::Itertools;
+use std::io::Read;
+use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Ours,
+    Llvm,
+    Spirv,
+    Assembly,
+}
+
+pub struct File {
+    pub name: String,
+    form: Form,
+    bytes: Vec<u8>,
+}
+
+pub enum Side<'f> {
+    Ours(Function),
+    Lifted(Result<(Lifted, Option<Signature>), Unsupported>),
+    /// What it means depends on the other side.
+    Assembly(Code<'f>),
+}
+
+fn form(path: &Path) -> Form {
+    let forms = [("ll", Form::Llvm), ("spv", Form::Spirv), ("s", Form::Assembly)];
+    forms
+        .into_iter()
+        .find(|(extension, _)| files::has_extension(path, extension))
+        .map_or(Form::Ours, |found| found.1)
+}
+
+/// Standard input is in the other file's language.
+pub fn read([before, after]: [&Path; 2]) -> Result<[File; 2]> {
+    ensure!(before != "-" || after != "-", "only one file can be standard input");
+    let read = |path: &Path, other| -> Result<File> {
+        let (name, mut bytes) = (path.display().to_string(), Vec::new());
+        files::open(path)?
+            .read_to_end(&mut bytes)
+            .with_context(|| format!("cannot read {name}"))?;
+        Ok(File { name, form: form(if path == "-" { other } else { path }), bytes })
+    };
+    let [before, after] = [read(before, after)?, read(after, before)?];
+    ensure!(
+        before.form == after.form || (before.form, after.form) == (Form::Llvm, Form::Assembly),
+        "{} and {} are in different languages; only .ll may be followed by .s",
+        before.name,
+        after.name
+    );
+    Ok([before, after])
+}
+
+impl File {
+    pub fn functions(&self) -> Result<Vec<(String, Side<'_>)>> {
+        let name = &self.name;
+        let text =
+            || str::from_utf8(&self.bytes).with_context(|| format!("cannot read {name} as text"));
+        let functions = match self.form {
+            Form::Ours => files::parse_cases(name, text()?)?
+                .into_iter()
+                .map(|case| (case.function.name.clone(), Side::Ours(case.function)))
+                .collect_vec(),
+            Form::Llvm => llvm::read(text()?)
+                .map(|(name, read)| {
+                    (name, Side::Lifted(read.map(|(lifted, signature)| (lifted, Some(signature)))))
+                })
+                .collect(),
+            Form::Assembly => amd::functions(text()?)
+                .into_iter()
+                .map(|code| (code.name.into(), Side::Assembly(code)))
+                .collect(),
+            Form::Spirv => {
+                let entries = spirv::read(&self.bytes)
+                    .with_context(|| format!("{name} is no SPIR-V module"))?;
+                entries
+                    .into_iter()
+                    .map(|(name, read)| (name, Side::Lifted(read.map(|lifted| (lifted, None)))))
+                    .collect()
+            }
+        };
+        ensure!(!functions.is_empty(), "{name} has no function");
+        match functions.iter().map(|function| &function.0).duplicates().next() {
+            Some(doubled) => bail!("{name} has two functions named `{doubled}`"),
+            None => Ok(functions),
+        }
+    }
+}
+
+/// Both with one signature, and a note on what that rests on.
+pub fn pair(source: &Side, target: &Side) -> Result<([Function; 2], Option<String>), Unsupported> {
+    let (source, target, is_guess) = match (source, target) {
+        (Side::Ours(source), Side::Ours(target)) => {
+            return Ok(([source.clone(), target.clone()], None));
+        }
+        (Side::Lifted(Err(what)), _) | (_, Side::Lifted(Err(what))) => return Err(what.clone()),
+        (Side::Lifted(Ok(source)), Side::Lifted(Ok(target))) => {
+            (source.0.clone(), target.0.clone(), false)
+        }
+        (Side::Lifted(Ok((source, Some(signature)))), Side::Assembly(code)) => {
+            (source.clone(), code.lift(Interface::Function(signature))?, false)
+        }
+        (Side::Assembly(model), Side::Assembly(code)) => {
+            (model.lift(Interface::Like(model))?, code.lift(Interface::Like(model))?, true)
+        }
+        _ => unreachable!("the files' languages go together"),
+    };
+    let note = is_guess.then(|| {
+        format!(
+            "Assembly does not say what it returns. Compared, with denormals kept: {}.",
+            source.outputs.join(", ")
+        )
+    });
+    Ok((align(source, target)?.map(|side| side.function), note))
+}

@@ -1,0 +1,194 @@
+//! `tv` on LLVM IR and assembly that is written here, which needs no compiler.
+
+use crate::common::Workdir;
+
+/// A signature, a body before and after, and the verdict.
+type Row = (&'static str, &'static str, &'static str, &'static str);
+
+const FLOATS: &str = "float @(float %a, float %b)";
+const FLUSHING: &str =
+    "float @(float %a, float %b) \"denormal-fp-math\"=\"preserve-sign,preserve-sign\"";
+const BYTES: &str = "i8 @(i8 %a, i8 %b)";
+
+/// Lines are separated by `;`, and the last gives the result.
+fn function(index: usize, signature: &str, body: &str) -> String {
+    let (mut lines, ty): (Vec<_>, _) =
+        (body.split("; ").collect(), signature.split(" @").next().unwrap());
+    let last = format!("%result = {}\nret {ty} %result", lines.pop().unwrap());
+    format!(
+        "define {} {{\n{}\n{last}\n}}\n",
+        signature.replace('@', &format!("@f{index}")),
+        lines.join("\n")
+    )
+}
+
+fn check(rows: &[Row], extension: &str, after: impl Fn(usize, &Row) -> String, end: &str) {
+    let before: String =
+        rows.iter().enumerate().map(|(index, row)| function(index, row.0, row.1)).collect();
+    let after: String =
+        rows.iter().enumerate().map(|(index, row)| after(index, row)).chain([end.into()]).collect();
+    let name = format!("after.{extension}");
+    let verdicts =
+        Workdir::with(&[("before.ll", &before), (&name, &after)]).verdicts("before.ll", &name);
+    assert_eq!(verdicts.len(), rows.len());
+    rows.iter().zip(verdicts).for_each(|(row, verdict)| assert_eq!(verdict, row.3, "{row:?}"));
+}
+
+#[test]
+fn llvm_ir_means_what_its_reference_says() {
+    let (same_float, same_byte) = ("bitcast float %a to float", "bitcast i8 %a to i8");
+    let smaller = "%c = fcmp olt float %a, %b; select i1 %c, float %a, float %b";
+    let rows = [
+        (FLOATS, "fadd float %a, 0.0", same_float, "refuted"),
+        (FLOATS, "fadd nsz float %a, 0.0", same_float, "proved"),
+        (FLOATS, "fadd float %a, -0.000000e+00", same_float, "proved"),
+        (FLOATS, "fmul float %a, %b", "fmul ninf float %a, %b", "refuted"),
+        (FLOATS, "fmul float %a, %b", "fmul nsz float %a, %b", "refuted"),
+        (FLOATS, "fsub nnan float %a, %a", "bitcast i32 0 to float", "proved"),
+        (FLUSHING, "fmul float %a, 1.0", same_float, "proved"),
+        (FLUSHING, same_float, "fmul float %a, 1.0", "refuted"),
+        (FLOATS, smaller, "call float @llvm.minnum.f32(float %a, float %b)", "refuted"),
+        (
+            FLOATS,
+            "call float @llvm.minnum.f32(float 0.0, float -0.0)",
+            "bitcast i32 0 to float",
+            "proved",
+        ),
+        (
+            FLOATS,
+            "call float @llvm.minimum.f32(float 0.0, float -0.0)",
+            "bitcast i32 0 to float",
+            "refuted",
+        ),
+        (
+            FLOATS,
+            "call float @llvm.minnum.f32(float %a, float 0x7FF0000020000000)",
+            "bitcast i32 -1 to float",
+            "proved",
+        ),
+        (
+            FLOATS,
+            "call float @llvm.minnum.f32(float %a, float 0x7FF8000000000000)",
+            "bitcast i32 -1 to float",
+            "refuted",
+        ),
+        (
+            FLOATS,
+            "%p = fmul contract float %a, %a; fadd contract float %p, %b",
+            "call float @llvm.fma.f32(float %a, float %a, float %b)",
+            "proved",
+        ),
+        (
+            FLOATS,
+            "%p = fmul float %a, %a; fadd contract float %p, %b",
+            "call float @llvm.fma.f32(float %a, float %a, float %b)",
+            "refuted",
+        ),
+        (
+            FLOATS,
+            "%s = fadd reassoc nsz float %a, %b; fsub reassoc nsz float %s, %b",
+            same_float,
+            "proved-real",
+        ),
+        (BYTES, "add nsw i8 %a, %b", "add i8 %a, %b", "proved"),
+        (BYTES, "add i8 %a, %b", "add nuw i8 %a, %b", "refuted"),
+        (BYTES, "%s = shl nuw i8 %a, %b; lshr i8 %s, %b", same_byte, "proved"),
+        (BYTES, "%s = shl i8 %a, %b; lshr i8 %s, %b", same_byte, "refuted"),
+        (BYTES, "%m = and i8 %b, 7; shl i8 %a, %m", "shl i8 %a, %b", "refuted"),
+        (BYTES, "or disjoint i8 %a, %b", "add nuw nsw i8 %a, %b", "proved"),
+        (BYTES, "udiv i8 %a, %a", "add i8 0, 1", "proved"),
+        (BYTES, same_byte, "%unused = udiv i8 %a, %b; bitcast i8 %a to i8", "refuted"),
+        (BYTES, "%p = add nsw i8 %a, %b; freeze i8 %p", "add nsw i8 %a, %b", "unknown"),
+        (BYTES, "call i8 @other(i8 %a)", same_byte, "unsupported: a call of `other`"),
+        (FLOATS, "frem float %a, %b", same_float, "unsupported: the instruction `frem`"),
+    ];
+    check(&rows, "ll", |index, row| function(index, row.0, row.2), "");
+}
+
+fn assembly(index: usize, body: &str) -> String {
+    format!("f{index}: ; a comment\n\t{}\n\ts_setpc_b64 s[30:31]\n", body.replace("; ", "\n\t"))
+}
+
+#[test]
+fn assembly_is_read_with_its_modifiers() {
+    let (narrowed, narrowing) =
+        ("%p = fmul float %a, %b; fptrunc float %p to half", "half @(float %a, float %b)");
+    let (high, words) = ("%h = ashr i32 %a, 16; add i32 %h, %b", "i32 @(i32 %a, i32 %b)");
+    let (extended, halves) = ("%s = add i16 %a, %b; zext i16 %s to i32", "i32 @(i16 %a, i16 %b)");
+    let (negated, doubles) = ("%n = fneg float %a; fmul float %n, %b", "double @(double %a)");
+    let rows = [
+        (FLOATS, negated, "v_mul_f32_e64 v0, -v0, v1", "proved"),
+        (FLOATS, negated, "v_mul_f32_e64 v0, -|v0|, v1", "refuted"),
+        (
+            FLOATS,
+            "%n = fsub float 0.0, %a; fmul float %n, %b",
+            "v_mul_f32_e64 v0, -v0, v1",
+            "refuted",
+        ),
+        (narrowing, narrowed, "v_fma_mixlo_f16 v0, v0, v1, 0", "refuted"),
+        (narrowing, narrowed, "v_fma_mixlo_f16 v0, v0, v1, neg(0)", "proved"),
+        (
+            words,
+            high,
+            "v_add_nc_u32_sdwa v0, sext(v0), v1 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:WORD_1 src1_sel:DWORD",
+            "proved",
+        ),
+        (
+            words,
+            high,
+            "v_add_nc_u32_sdwa v0, v0, v1 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:WORD_1 src1_sel:DWORD",
+            "refuted",
+        ),
+        (halves, extended, "v_add_nc_u16 v0, v0, v1", "refuted"),
+        (halves, extended, "v_add_nc_u16 v0.l, v0.l, v1.l; v_mov_b16_e32 v0.h, 0", "proved"),
+        (
+            words,
+            "sub i32 %b, %a",
+            "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v1, v0; v_sub_nc_u32_e32 v0, v0, v1",
+            "proved",
+        ),
+        (doubles, "fmul double %a, 3.0", "v_mul_f64 v[0:1], 0x40080000, v[0:1]", "proved"),
+        (
+            FLOATS,
+            "fdiv float %a, %b",
+            "v_rcp_f32_e32 v1, v1",
+            "unsupported: the instruction `v_rcp_f32`",
+        ),
+    ];
+    check(
+        &rows,
+        "s",
+        |index, row| assembly(index, row.2),
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"",
+    );
+
+    let older = [(halves, extended, "v_add_u16_e32 v0, v0, v1", "proved")];
+    check(&older, "s", |index, row| assembly(index, row.2), ".amd_amdgpu_isa \"amdgcn----gfx900\"");
+}
+
+#[test]
+fn two_listings_are_compared_on_what_the_first_leaves_unread() {
+    let file = |body| assembly(0, body) + ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"";
+    let bodies = [
+        "v_add_nc_u32 v1, v0, v0; v_not_b32 v0, v0",
+        "v_lshlrev_b32 v1, 1, v0; v_xor_b32 v0, -1, v0",
+        "v_not_b32 v0, v0",
+    ]
+    .map(file);
+    let directory = Workdir::with(&[
+        ("a.s", &bodies[0]),
+        ("b.s", &bodies[1]),
+        ("c.s", &bodies[2]),
+        ("c.spv", "text"),
+    ]);
+    assert_eq!(
+        [directory.verdicts("a.s", "b.s"), directory.verdicts("a.s", "c.s")],
+        [["proved"], ["refuted"]]
+    );
+    for (files, cause) in
+        [(["a.s", "c.spv"], "different languages"), (["c.spv", "c.spv"], "is no SPIR-V module")]
+    {
+        let refused = directory.run(&["tv", files[0], files[1]]);
+        assert!(refused.status == 2 && refused.err.contains(cause), "{}", refused.err);
+    }
+}
