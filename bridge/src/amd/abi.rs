@@ -71,7 +71,25 @@ impl Code<'_> {
         };
         let mut values = Vec::new();
         machine.run(&self.lines)?;
+        let extension = match interface {
+            Interface::Shader { .. } => None,
+            _ if !machine.keeps_callers_registers() => {
+                return unsupported("a change of a register that belongs to the caller");
+            }
+            Interface::Function(signature) => signature.result.is_sign_extended,
+            Interface::Like(_) => None,
+        };
         for &(_, (first, bits)) in &results {
+            if let Some(is_signed) = extension.filter(|_| bits < 32) {
+                let cells = machine.get(first, 2);
+                let (word, extend) = (machine.join(&cells)?, if is_signed { "i2i" } else { "u2u" });
+                values.push(machine.apply(
+                    &format!("(bcsel (ieq ({extend}:32 (u2u a)) a) (u2u a) (undef (u2u a)))"),
+                    &[word],
+                    bits,
+                )?);
+                continue;
+            }
             let cells = machine.get(first, bits.div_ceil(16).into());
             let whole = machine.join(&cells)?;
             values.push(machine.apply("(u2u a)", &[whole], bits)?);
@@ -86,7 +104,7 @@ impl Code<'_> {
 
     fn function(&self, signature: &Signature) -> Result<(Machine, Vec<(String, Placed)>)> {
         if let Some(convention) = &signature.convention {
-            return unsupported(format!("the calling convention `{convention}`"));
+            return unsupported(format!("a function with `{convention}`"));
         }
         let (mut machine, mut next, mut numbers) =
             (self.machine(signature.mode.controls.flushing().into())?, 0, 0..);
@@ -117,7 +135,7 @@ impl Code<'_> {
             }
         }
         let mut results = Vec::new();
-        place(&signature.result, &mut 0, &mut results)?;
+        place(&signature.result.ty, &mut 0, &mut results)?;
         Ok((
             machine,
             results

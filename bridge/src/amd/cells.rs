@@ -98,6 +98,14 @@ impl Machine {
         Ok(())
     }
 
+    /// Of those that every version of the calling convention has a function preserve.
+    pub fn keeps_callers_registers(&self) -> bool {
+        let is_callers = |at: Location| {
+            matches!((at.bank, at.cell / 2), (Bank::Scalar, 30..40) | (Bank::Vector, 40..48))
+        };
+        self.cells.iter().all(|(&at, &(cell, _))| !is_callers(at) || cell == Cell::Initial(at))
+    }
+
     /// The last vector register that is written and then not read.
     pub fn last_unread(&self) -> Option<usize> {
         let is_read = |location: Location| self.cells.get(&location).is_some_and(|cell| cell.1);

@@ -22,10 +22,12 @@ impl Machine {
             lines.iter().filter(|line| !WITHOUT_EFFECT.iter().any(|start| line.starts_with(start)))
         {
             self.commit()?;
-            if line.starts_with("s_endpgm")
-                || line.split_whitespace().eq(["s_setpc_b64", "s[30:31]"])
+            if line.split_whitespace().eq(["s_setpc_b64", "s[30:31]"])
+                || (self.has_buffer && line.starts_with("s_endpgm"))
             {
                 return Ok(());
+            } else if line.starts_with(".size") || line.starts_with("s_endpgm") {
+                break;
             } else if line.starts_with("s_cbranch")
                 || line.starts_with("s_branch")
                 || line.contains("saveexec")
@@ -41,7 +43,7 @@ impl Machine {
                 })?;
             }
         }
-        unsupported("code that does not return")
+        unsupported("code that does not return as a function does")
     }
 
     fn execute(&mut self, statement: &Statement) -> Result<()> {
@@ -56,7 +58,7 @@ impl Machine {
             self.set(SCC, [Cell::Unknown]);
         }
         match name.stem {
-            "mov" if statement.setting("dst_sel").is_none() && name.result.bits > 16 => {
+            "mov" if !statement.is_modified() && name.result.bits > 16 => {
                 self.copy(statement, name)
             }
             "swap" if name.result.bits == 32 => self.swap(statement),
@@ -117,7 +119,7 @@ impl Machine {
         let operands = self.sources(statement, &arguments, &name.sources())?;
         if let Some(template) = name.carry() {
             let carry = self.apply(template, &operands, 1)?;
-            self.put(statement.argument(1)?, [Cell::Mask(carry); 2])?;
+            self.put_mask(statement.argument(1)?, carry)?;
         }
         let value = self.compute(statement, name, &operands)?;
         self.write(statement, value, self.generation > 9 || name.always_keeps_half())
@@ -179,7 +181,7 @@ impl Machine {
             };
         let destination =
             if is_scalar { Place::Register(SCC).into() } else { statement.argument(0)? };
-        self.put(destination, [Cell::Mask(value); 2])
+        self.put_mask(destination, value)
     }
 
     fn packed(&mut self, statement: &Statement, name: Name) -> Result<()> {

@@ -150,6 +150,7 @@ impl<'t> Name<'t> {
             ("frexp_exp", _) if self.source.bits == 32 => Some(
                 "(bcsel (iand (fneo a 0.0) (fisfinite a)) (isub (u2u (ushr (f2f:64 (fmin (fabs a) 3e38)) 52)) 1022) 0)",
             ),
+            ("mad_legacy", true) if self.source.bits != 16 => None,
             (_, true) => float(self.stem),
             (_, false) => self.product().or_else(|| self.integer()).or_else(|| logic(self.stem)),
         }

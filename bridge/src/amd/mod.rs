@@ -37,7 +37,9 @@ pub fn is_exact(opcode: Opcode) -> bool {
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     let lines = text.trim_start_matches('\u{feff}').lines();
-    lines.filter_map(|line| Some(line.split(';').next()?.trim()).filter(|code| !code.is_empty()))
+    lines.filter_map(|line| {
+        Some(line.split(';').next()?.split("//").next()?.trim()).filter(|code| !code.is_empty())
+    })
 }
 
 /// Each label that instructions follow, but for local ones.
@@ -96,8 +98,10 @@ mod tests {
 
     /// What a listing leaves in `v0`.
     fn lifted(listing: &str) -> String {
-        let (text, model) =
-            (format!("{listing}\ns_endpgm"), Code::shader("v_not_b32 v0, v0\ns_endpgm", 10));
+        let (text, model) = (
+            format!("{listing}\ns_setpc_b64 s[30:31]"),
+            Code::shader("v_not_b32 v0, v0\ns_setpc_b64 s[30:31]", 10),
+        );
         Code::shader(&text, 10).lift(Interface::Like(&model)).unwrap().function.to_string()
     }
 

@@ -65,6 +65,23 @@ impl Machine {
         if neg { self.lifter.plain("(fneg_raw a)", &[value]) } else { Ok(value) }
     }
 
+    /// The lane may be in either register of a pair.
+    fn read_mask(&mut self, argument: Argument) -> Result<Operand> {
+        let cells = self
+            .fetch(argument, Kind { bits: if argument.is_wide { 64 } else { 32 }, ..Kind::WORD });
+        let [low, high] = [cells[0], cells[cells.len() - 1]];
+        let bit = self.mask(low)?;
+        match (low, high) {
+            (Cell::Initial(_), Cell::Initial(_)) => Ok(bit),
+            _ if self.mask(high)? == bit => Ok(bit),
+            _ => unsupported("a lane mask whose halves differ"),
+        }
+    }
+
+    pub fn put_mask(&mut self, argument: Argument, bit: Operand) -> Result<()> {
+        self.put(argument, vec![Cell::Mask(bit); if argument.is_wide { 4 } else { 2 }])
+    }
+
     /// The source operand at a position.
     pub fn read(
         &mut self,
@@ -76,7 +93,7 @@ impl Machine {
         let cells = self.fetch(argument, kind);
         let selector = ["src0_sel", "src1_sel"].get(index).and_then(|name| statement.setting(name));
         let value = match (kind.bits, selected(selector)) {
-            (1, _) => return self.mask(cells[0]),
+            (1, _) => return self.read_mask(argument),
             (_, Some((bits, part))) => {
                 let mut value = self.join(&[cells[usize::from(part * bits / 16) % cells.len()]])?;
                 if bits == 8 {
@@ -131,7 +148,7 @@ impl Machine {
         let (destination, bits) = (statement.argument(0)?, self.lifter.bits(value));
         let (selector, unused) = (statement.setting("dst_sel"), statement.setting("dst_unused"));
         let (Place::Register(first), true) = (destination.place, bits > 1) else {
-            return self.put(destination, [Cell::Mask(value); 2]);
+            return self.put_mask(destination, value);
         };
         let keeps_rest = unused == Some("UNUSED_PRESERVE");
         let (half, keeps_half) = match selected(selector) {

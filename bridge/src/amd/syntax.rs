@@ -29,6 +29,8 @@ pub struct Argument {
     pub place: Place,
     /// Whether it is written as `v0.l` or `v0.h`.
     pub is_half: bool,
+    /// Whether it names more than one register.
+    pub is_wide: bool,
     pub neg: bool,
     pub abs: bool,
     pub sext: bool,
@@ -113,6 +115,11 @@ impl<'t> Statement<'t> {
         self
     }
 
+    pub fn is_modified(&self) -> bool {
+        !self.modifiers.is_empty()
+            || self.arguments.iter().any(|argument| argument.neg || argument.abs)
+    }
+
     pub fn has(&self, modifier: &str) -> bool {
         self.modifiers.contains(&modifier)
     }
@@ -151,7 +158,7 @@ impl<'t> Statement<'t> {
 
 impl From<Place> for Argument {
     fn from(place: Place) -> Argument {
-        Argument { place, is_half: false, neg: false, abs: false, sext: false }
+        Argument { place, is_half: false, is_wide: false, neg: false, abs: false, sext: false }
     }
 }
 
@@ -184,6 +191,13 @@ impl Argument {
                 _ => return None,
             },
         };
-        Some(Argument { place, is_half: is_high || is_low, neg, abs, sext })
+        Some(Argument {
+            place,
+            is_half: is_high || is_low,
+            is_wide: word.ends_with(']') || word == "vcc" || word == "exec",
+            neg,
+            abs,
+            sext,
+        })
     }
 }

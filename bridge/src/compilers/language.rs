@@ -47,6 +47,10 @@ pub fn slot_keys(layout: &Layout) -> Vec<String> {
     layout.inputs.iter().map(spirv::Slot::key).collect()
 }
 
+pub fn read_llvm(module: &str) -> Numbered<llvm::Definition<'_>> {
+    llvm::definitions(module).map(|definition| (definition.name.into(), Ok(definition))).collect()
+}
+
 pub fn read_spirv(module: &[u8]) -> std::result::Result<Numbered<Lifted>, Failure> {
     spirv::read(module)
         .map(Numbered::from_iter)
@@ -146,40 +150,40 @@ impl Language {
         cases: &[&Case],
         compile: impl FnOnce(&[u8]) -> std::result::Result<Vec<u8>, Failure>,
     ) -> std::result::Result<Vec<Outcome>, Failure> {
-        let (given, keys) = match self {
-            Language::Ssa => {
-                return ours(cases, &String::from_utf8_lossy(&compile(&self.write(cases, ""))?));
-            }
+        let text = |module: &[u8]| String::from_utf8_lossy(module).into_owned();
+        let outcomes = match self {
+            Language::Ssa => return ours(cases, &text(&compile(&self.write(cases, ""))?)),
             Language::Llvm => {
-                (self.write(cases, ""), cases.iter().map(|case| argument_keys(case)).collect_vec())
+                let given = llvm::write(&functions(cases));
+                let made = text(&compile(given.as_bytes())?);
+                let [mut sources, mut targets] = [&given, &made].map(|module| read_llvm(module));
+                let outcome = |(index, case): (usize, &&Case)| {
+                    let [source, target] =
+                        sources.take(index)?.lift_with(&targets.take(index)?, false)?;
+                    Translation::between(source, target, &argument_keys(case))
+                };
+                cases.iter().enumerate().map(outcome).collect()
             }
             Language::Spirv => {
-                let (module, layouts) = spirv::write(&functions(cases));
-                (
-                    module,
-                    layouts
-                        .iter()
-                        .map(|layout| layout.as_ref().map(slot_keys).unwrap_or_default())
-                        .collect(),
-                )
+                let (given, layouts) = spirv::write(&functions(cases));
+                // A module needs an entry point.
+                let made = if layouts.iter().any(Option::is_some) {
+                    compile(&given)?
+                } else {
+                    given.clone()
+                };
+                let (mut sources, mut targets) = (read_spirv(&given)?, read_spirv(&made)?);
+                let outcome = |(index, layout): (usize, &Option<Layout>)| {
+                    Translation::between(
+                        sources.take(index)?,
+                        targets.take(index)?,
+                        &layout.as_ref().map(slot_keys).unwrap_or_default(),
+                    )
+                };
+                layouts.iter().enumerate().map(outcome).collect()
             }
         };
-        let read = |module: &[u8]| match self {
-            Language::Spirv => read_spirv(module),
-            _ => Ok(llvm::read(&String::from_utf8_lossy(module))
-                .map(|(name, read)| (name, read.map(|read| read.0)))
-                .collect()),
-        };
-        let mut sources = read(&given)?;
-        let mut targets =
-            if sources.0.is_empty() { read(&given) } else { read(&compile(&given)?) }?;
-        Ok(keys
-            .iter()
-            .enumerate()
-            .map(|(index, keys)| {
-                Translation::between(sources.take(index)?, targets.take(index)?, keys)
-            })
-            .collect())
+        Ok(outcomes)
     }
 }
 

@@ -1,6 +1,6 @@
 //! LLVM's AMDGPU back end.
 
-use super::language::{Numbered, argument_keys, functions};
+use super::language::{Numbered, argument_keys, functions, read_llvm};
 use super::optimizer::llvm_tool;
 use super::tool::{Tool, words};
 use super::{
@@ -77,13 +77,14 @@ impl Compiler for Llc {
         let given = llvm::write(&functions(cases));
         let assembly = self.for_chip(cases[0]).run(given.as_bytes(), timeout)?;
         let assembly = String::from_utf8_lossy(&assembly);
-        let mut sources: Numbered<_> = llvm::read(&given).collect();
+        let mut sources = read_llvm(&given);
         let mut targets: Numbered<_> = amd::functions(&assembly)
             .into_iter()
             .map(|code| (code.name.into(), Ok(code)))
             .collect();
         let outcome = |(index, case): (usize, &&Case)| {
-            let (source, signature) = sources.take(index)?;
+            let (source, signature) =
+                sources.take(index)?.lift(llvm::Role::Source { takes_poison: false })?;
             Translation::between(
                 source,
                 targets.take(index)?.lift(Interface::Function(&signature))?,

@@ -1,9 +1,10 @@
 //! A compiler may drop what a function reads or writes, so two are given one signature.
 
 use super::{Result, unsupported};
-use foldproof_ir::Function;
 use foldproof_ir::program::{Declaration, Exit, Operand, Value};
+use foldproof_ir::{Function, Licences};
 use itertools::Itertools;
+use std::collections::BTreeMap;
 
 /// A function, and what each of its parameters and results stands for.
 #[derive(Clone, Debug)]
@@ -11,6 +12,8 @@ pub struct Lifted {
     pub function: Function,
     pub inputs: Vec<String>,
     pub outputs: Vec<String>,
+    /// What else is said of it. Another function that says something on the same subject must agree.
+    pub facts: BTreeMap<String, String>,
 }
 
 impl Lifted {
@@ -60,7 +63,20 @@ impl Lifted {
 
 /// The source's parameters and results come first, in their order.
 pub fn align(source: Lifted, target: Lifted) -> Result<[Lifted; 2]> {
+    if let Some((subject, _)) = source
+        .facts
+        .iter()
+        .find(|&(subject, own)| target.facts.get(subject).is_some_and(|other| other != own))
+    {
+        return unsupported(format!("the two functions differ in {subject}"));
+    }
     let mut sides = [source, target];
+    let is_inexact = |side: &Lifted| {
+        side.function.instructions().any(|step| step.licences.contains(Licences::REASSOC))
+    };
+    if is_inexact(&sides[1]) && !is_inexact(&sides[0]) {
+        return unsupported("only the target may regroup or approximate");
+    }
     if sides[0].outputs != sides[1].outputs {
         let outputs = sides.iter().flat_map(|side| {
             let model =

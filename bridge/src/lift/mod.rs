@@ -203,7 +203,12 @@ impl Lifter {
         self.function.blocks[0].instructions.splice(0..0, self.prologue);
         match self.function.problems().into_iter().next() {
             Some(problem) => unsupported(format!("malformed code: {}", problem.message)),
-            None => Ok(Lifted { function: self.function, inputs: self.inputs, outputs }),
+            None => Ok(Lifted {
+                function: self.function,
+                inputs: self.inputs,
+                outputs,
+                facts: Default::default(),
+            }),
         }
     }
 }

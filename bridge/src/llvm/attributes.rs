@@ -1,5 +1,6 @@
 //! Flags and attributes: what they allow, and which values they make poison.
 
+use super::definition::Tables;
 use super::tokens::Cursor;
 use super::types::{Type, literal};
 use crate::lift::{Lifter, Result, constant, unsupported};
@@ -81,6 +82,27 @@ impl<'t> Attributes<'t> {
         attributes
     }
 
+    /// What an instruction's metadata says, as the attributes that say the same.
+    pub fn of_metadata(cursor: Cursor<'t>, tables: &Tables<'t>) -> Result<Attributes<'t>> {
+        let mut attributes = Attributes::default();
+        for (kind, node) in cursor.rest().take_while(|_| cursor.has_metadata()).tuple_windows() {
+            match kind {
+                "!noundef" => attributes.words.push("noundef"),
+                "!fpmath" => attributes.words.push("afn"),
+                "!range" => {
+                    let words = tables.get(node).into_iter().flat_map(|node| node.rest());
+                    attributes.range = words.filter(|word| word.parse::<i128>().is_ok()).collect();
+                    if attributes.range.len() != 2 {
+                        return unsupported("a `!range` that is not one interval");
+                    }
+                }
+                "!nofpclass" => return unsupported("`!nofpclass`"),
+                _ => {}
+            }
+        }
+        Ok(attributes)
+    }
+
     pub fn before_type(cursor: &mut Cursor<'t>) -> Attributes<'t> {
         Attributes::parse(cursor, Type::starts)
     }
@@ -94,7 +116,7 @@ impl<'t> Attributes<'t> {
     }
 
     /// The value, which is poison outside what the attributes promise. With `noundef`, poison makes
-    /// the run undefined; that is read as poison too.
+    /// the run undefined.
     pub fn apply(&self, lifter: &mut Lifter, mut value: Operand) -> Result<Operand> {
         if let [low, high] = self.range[..] {
             let bits = lifter.bits(value);
@@ -105,6 +127,12 @@ impl<'t> Attributes<'t> {
         if self.excluded != 0 {
             let is_excluded = is_of_class(lifter, value, self.excluded)?;
             value = lifter.undefined_if(is_excluded, value)?;
+        }
+        if self.has("noundef") && value.value().is_some() && lifter.key_of(value).is_none() {
+            // A float's test leaves a NaN's bits unread.
+            let test = if lifter.bits(value) < 16 { "(ine a a)" } else { "(iand (funord a a) 0)" };
+            let never = lifter.plain(test, &[value])?;
+            lifter.undefined_run_if(never)?;
         }
         Ok(value)
     }

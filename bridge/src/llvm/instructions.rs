@@ -2,15 +2,13 @@
 
 use super::attributes::{Attributes, is_of_class};
 use super::meanings;
-use super::read::Reader;
+use super::read::{EXITS, Reader};
 use super::tokens::{Cursor, bare};
 use super::types::Type;
 use crate::lift::{Result, Scalars, Unsupported, Use, constant, lane, unsupported};
-use foldproof_ir::Licences;
 use foldproof_ir::program::Operand;
+use foldproof_ir::{Format, Licences};
 use itertools::Itertools;
-
-const IGNORED_INTRINSICS: [&str; 2] = ["lifetime.", "dbg."];
 
 impl<'t> Reader<'t> {
     pub(super) fn instruction(&mut self, mut cursor: Cursor<'t>) -> Result<()> {
@@ -19,17 +17,32 @@ impl<'t> Reader<'t> {
         if matches!(name, "tail" | "musttail" | "notail") {
             name = cursor.next();
         }
+        let promises = Attributes::of_metadata(cursor, &self.tables)?;
         let value = match name {
-            "ret" | "br" | "switch" | "unreachable" => return self.exit(name, cursor),
+            _ if EXITS.contains(&name) => return self.exit(name, cursor),
+            "bitcast" | "addrspacecast" if let Some(slot) = self.slot_in(cursor) => {
+                self.slots.insert(result.unwrap_or_default(), self.slots[slot].clone());
+                return Ok(());
+            }
             "alloca" | "load" | "store" => self.memory(name, result.unwrap_or_default(), cursor)?,
             "extractvalue" | "insertvalue" => self.member(cursor)?,
             "extractelement" | "insertelement" | "shufflevector" => self.element(name, cursor)?,
             _ => {
-                let flags = Attributes::before_type(&mut cursor);
+                let mut flags = Attributes::before_type(&mut cursor);
+                flags.words.splice(..0, promises.has("afn").then_some("afn"));
+                let is_arithmetic = meanings::binary(name).or(meanings::cast(name)).is_some()
+                    || name.ends_with("cmp");
+                if is_arithmetic && cursor.mentions("undef") {
+                    return unsupported("arithmetic on `undef`");
+                }
                 self.computation(name, &flags, cursor)?
             }
         };
         if let Some(result) = result {
+            let value: Scalars = value
+                .into_iter()
+                .map(|scalar| promises.apply(&mut self.lifter, scalar))
+                .try_collect()?;
             value.iter().take(1).for_each(|&first| self.lifter.name(first, bare(result)));
             self.values.insert(result, value);
         }
@@ -85,9 +98,6 @@ impl<'t> Reader<'t> {
             }
         };
         let template = template.ok_or_else(|| Unsupported(format!("this form of `{name}`")))?;
-        let is_approximate = cursor.rest().contains("!fpmath");
-        let licences =
-            licences | if is_approximate { Licences::REASSOC } else { Licences::empty() };
         let scalar = |index| {
             self.scalar(
                 name,
@@ -113,7 +123,19 @@ impl<'t> Reader<'t> {
             let is_undefined = self.lifter.plain(test, used.operands)?;
             self.lifter.undefined_run_if(is_undefined)?;
         }
-        let mut value = self.lifter.expand(template, used)?;
+        // Where denormals are flushed at all, a comparison may be relied on to flush them.
+        let flushes = name == "fcmp"
+            && Format::of(self.lifter.bits(used.operands[0]))
+                .is_some_and(|format| self.lifter.mode().controls.may_flush(format));
+        let read = |&operand: &Operand| {
+            if flushes && operand.value().is_some() {
+                self.lifter.plain("(fflush a)", &[operand])
+            } else {
+                Ok(operand)
+            }
+        };
+        let read: Scalars = used.operands.iter().map(read).try_collect()?;
+        let mut value = self.lifter.expand(template, Use { operands: &read, ..used })?;
         let operands: Scalars = used.operands.iter().copied().chain([value]).collect();
         let always = divisor.is_none_or(|count| count >= used.bits.into()).then_some(None);
         for test in always
@@ -166,8 +188,12 @@ impl<'t> Reader<'t> {
         let Some(name) = callee.strip_prefix("llvm.") else {
             return unsupported(format!("a call of `{callee}`"));
         };
-        if IGNORED_INTRINSICS.iter().any(|prefix| name.starts_with(prefix)) {
+        if name.starts_with("dbg.") {
             return Ok(Scalars::new());
+        } else if name.starts_with("lifetime.")
+            && let Some(slot) = self.slot_in(cursor)
+        {
+            return self.forget(slot);
         }
         let is_type = |part: &&str| {
             part.ends_with(|c: char| c.is_ascii_digit()) && part.starts_with(['f', 'i', 'v'])
@@ -271,39 +297,6 @@ impl<'t> Reader<'t> {
         }
     }
 
-    /// Only whole `alloca`s are loaded and stored.
-    fn memory(&mut self, name: &str, result: &'t str, mut cursor: Cursor<'t>) -> Result<Scalars> {
-        let ty = Type::parse(&mut cursor)?;
-        let sizes = ty.scalars().into_iter().map(|(bits, _)| bits).collect_vec();
-        if name == "alloca" {
-            let slot =
-                sizes.into_iter().map(|bits| (self.lifter.variable(constant(0, bits), true), bits));
-            let slot = slot.collect();
-            self.slots.insert(result, slot);
-            return Ok(Scalars::new());
-        }
-        let stored = (name == "store").then(|| self.value(&mut cursor, &ty)).transpose()?;
-        cursor.expect(",")?;
-        Type::parse(&mut cursor)?;
-        let slot = self
-            .slots
-            .get(cursor.next())
-            .filter(|slot| slot.iter().map(|scalar| scalar.1).eq(sizes));
-        let slot = slot.ok_or_else(|| {
-            Unsupported(format!("a `{name}` of something other than a whole `alloca`"))
-        })?;
-        let Some(stored) = stored else {
-            return Ok(slot
-                .iter()
-                .map(|&(variable, bits)| self.lifter.load(variable, bits))
-                .collect());
-        };
-        slot.iter()
-            .zip(stored)
-            .for_each(|(&(variable, _), value)| self.lifter.store(variable, value));
-        Ok(Scalars::new())
-    }
-
     fn exit(&mut self, name: &str, mut cursor: Cursor<'t>) -> Result<()> {
         if name == "unreachable" {
             self.lifter.undefined_run_if(constant(1, 1))?;
@@ -313,8 +306,25 @@ impl<'t> Reader<'t> {
             return Ok(());
         }
         let has_value = !matches!(cursor.peek(), "label" | "void");
-        let value = if has_value { self.typed_value(&mut cursor)?.1 } else { Scalars::new() };
+        let (ty, value) = if has_value {
+            self.typed_value(&mut cursor)?
+        } else {
+            (Type::Aggregate(Vec::new()), Scalars::new())
+        };
         if name == "ret" {
+            if ty != self.result.0 {
+                return unsupported("a `ret` of another type than the function's");
+            } else if !self.may_return {
+                self.lifter.undefined_run_if(constant(1, 1))?;
+            }
+            let promised = self
+                .returned
+                .iter()
+                .flat_map(|&name| self.values[name].iter().copied().zip(value.clone()));
+            for (parameter, result) in promised.filter(|(a, b)| a != b).collect_vec() {
+                let differs = self.lifter.plain("(ine a b)", &[parameter, result])?;
+                self.lifter.undefined_run_if(differs)?;
+            }
             let results =
                 value.into_iter().map(|scalar| self.result.1.apply(&mut self.lifter, scalar));
             let results = results.try_collect()?;

@@ -64,8 +64,8 @@ pub fn comparison(instruction: &str, predicate: &str) -> Option<&'static str> {
         (_, "ugt") => "(fltu b a)",
         (_, "ule") => "(fgeu b a)",
         (_, "uno") => "(funord a b)",
-        (_, "true") => "1",
-        (_, "false") => "0",
+        (_, "true") => "(ior (funord a b) 1)",
+        (_, "false") => "(iand (funord a b) 0)",
         _ => return None,
     })
 }
@@ -136,7 +136,9 @@ pub fn reduction(name: &str) -> Option<&'static str> {
 pub fn intrinsic(name: &str) -> Option<&'static [&'static str]> {
     Some(match name {
         "fabs" => &["(fabs_raw a)"],
-        "copysign" => &["(bcsel (ilt b 0) (fneg_raw (fabs_raw a)) (fabs_raw a))"],
+        "copysign" => {
+            &["(bcsel (ior (ilt b 0) (iand (funord b b) 0)) (fneg_raw (fabs_raw a)) (fabs_raw a))"]
+        }
         "canonicalize" => &["(fmul a 1.0)"],
         "sqrt" => &["(fsqrt a)"],
         "floor" => &["(ffloor a)"],
@@ -145,7 +147,7 @@ pub fn intrinsic(name: &str) -> Option<&'static [&'static str]> {
         "roundeven" | "rint" | "nearbyint" => &["(fround_even a)"],
         "fma" => &["(ffma a b c)"],
         "fmuladd" => &["(either (ffma a b c) (fadd (fmul a b) c))"],
-        "ldexp" => &["(ldexp a b)"],
+        "ldexp" => &["(ldexp a (i2i:32 (imin (imax b -0x4000) 0x4000)))"],
         "exp2" => &["(fexp2 a)"],
         "log2" => &["(flog2 a)"],
         "sin" => &["(fsin a)"],

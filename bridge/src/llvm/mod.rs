@@ -1,16 +1,18 @@
 //! LLVM IR as text: the subset that arithmetic code compiles to.
 
 mod attributes;
+mod definition;
 mod instructions;
 mod meanings;
+mod memory;
 mod read;
 mod tokens;
 mod types;
 mod write;
 
 pub(crate) use attributes::is_of_class;
-pub(crate) use meanings::{comparison, intrinsic, undefined_behaviour};
-pub use read::{Parameter, Signature, read};
+pub use definition::{Definition, Passed, Role, Signature, definitions};
+pub(crate) use meanings::{comparison, intrinsic, poison, undefined_behaviour};
 pub use types::Type;
 pub use write::{is_written, write};
 
@@ -21,6 +23,3 @@ pub(crate) fn argument_key(scalar: usize) -> String {
 pub(crate) fn result_key(scalar: usize) -> String {
     format!("result {scalar}")
 }
-
-/// A function's name, and what came of reading it.
-pub type Function = (String, crate::lift::Result<(crate::lift::Lifted, Signature)>);

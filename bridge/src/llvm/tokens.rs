@@ -61,6 +61,14 @@ impl<'t> Cursor<'t> {
         words
     }
 
+    pub fn mentions(self, word: &str) -> bool {
+        self.0.contains(word) && self.rest().any(|own| own == word)
+    }
+
+    pub fn has_metadata(self) -> bool {
+        self.0.contains('!')
+    }
+
     pub fn rest(mut self) -> impl Iterator<Item = &'t str> {
         std::iter::from_fn(move || Some(self.next()).filter(|word| !word.is_empty()))
     }

@@ -5,7 +5,7 @@ use crate::lift::{Result, Unsupported, unsupported};
 use foldproof_ir::Format;
 use foldproof_ir::bits::Sizes;
 
-const MAX_SCALARS: usize = 256;
+const MAX_PARTS: usize = 1024;
 const MAX_NESTING: usize = 16;
 
 #[derive(Clone, PartialEq, Debug)]
@@ -47,8 +47,8 @@ impl Type {
                 let count: usize = cursor.number()?;
                 cursor.expect("x")?;
                 let (element, _) = (Type::nested(cursor, depth + 1)?, cursor.next());
-                if count.saturating_mul(element.scalars().len().max(1)) > MAX_SCALARS {
-                    return unsupported(format!("a type of more than {MAX_SCALARS} scalars"));
+                if count.saturating_mul(element.parts()) > MAX_PARTS {
+                    return unsupported(format!("a type of more than {MAX_PARTS} parts"));
                 }
                 if open == "<" {
                     Type::Vector(element.into(), count)
@@ -61,6 +61,9 @@ impl Type {
                 while !cursor.eat("}") {
                     members.push(Type::nested(cursor, depth + 1)?);
                     cursor.eat(",");
+                    if members.iter().map(Type::parts).sum::<usize>() > MAX_PARTS {
+                        return unsupported(format!("a type of more than {MAX_PARTS} parts"));
+                    }
                 }
                 Type::Aggregate(members)
             }
@@ -78,6 +81,15 @@ impl Type {
             ty = Type::Pointer;
         }
         Ok(ty)
+    }
+
+    /// Itself and all that is in it.
+    fn parts(&self) -> usize {
+        1 + match self {
+            Type::Vector(element, count) => count * element.parts(),
+            Type::Aggregate(members) => members.iter().map(Type::parts).sum(),
+            _ => 0,
+        }
     }
 
     /// The size of each scalar in it, and whether that is a float.

@@ -4,6 +4,7 @@ use super::meanings::{self, Class, Meaning};
 use super::module::{Id, Instruction, Scalar};
 use super::read::Reader;
 use crate::lift::{Result, Scalars, Unsupported, Use, constant, lane, unsupported};
+use crate::llvm;
 use foldproof_ir::program::Operand;
 use foldproof_ir::{Format, Licences};
 use itertools::Itertools;
@@ -49,6 +50,9 @@ impl Reader<'_> {
                 self.lifter.undefined_run_if(is_undefined)?;
             }
             match (meaning, glsl) {
+                (Some((template, Class::Integer)), _) => {
+                    self.integer(op, Site { scalar: scalars[index], ..site }, template, &operands)
+                }
                 (Some(meaning), _) => {
                     self.scalar(Site { scalar: scalars[index], ..site }, meaning, &operands)
                 }
@@ -64,6 +68,42 @@ impl Reader<'_> {
             return (0..scalars.len()).map(each).collect();
         }
         self.across(site, (op, glsl), &operands, scalars.len())?.ok_or_else(unknown)
+    }
+
+    /// It is undefined where it wraps although it promises not to, or needs more than mediump's bits.
+    fn integer(
+        &mut self,
+        op: Op,
+        site: Site,
+        template: &'static str,
+        operands: &[Operand],
+    ) -> Result<Operand> {
+        let (mut value, module) =
+            (self.scalar(site, (template, Class::Integer), operands)?, self.module);
+        let has = |kind| module.decoration(site.result, None, kind).is_some();
+        let name = [
+            (Op::IAdd, "add"),
+            (Op::ISub, "sub"),
+            (Op::IMul, "mul"),
+            (Op::ShiftLeftLogical, "shl"),
+        ]
+        .into_iter()
+        .find(|row| row.0 == op);
+        for (_, flag) in [(Decoration::NoSignedWrap, "nsw"), (Decoration::NoUnsignedWrap, "nuw")]
+            .into_iter()
+            .filter(|row| has(row.0))
+        {
+            let test =
+                name.and_then(|(_, name)| llvm::poison(name, Some(flag))).unwrap_or("(ieq a sign)");
+            let wraps = self.lifter.plain(test, &[operands, &[value]].concat())?;
+            value = self.lifter.undefined_if(wraps, value)?;
+        }
+        match has(Decoration::RelaxedPrecision) && site.scalar.0 == 32 {
+            true => {
+                self.lifter.plain("(bcsel (ult (iadd a 0x8000) 0x18000) a (undef a))", &[value])
+            }
+            false => Ok(value),
+        }
     }
 
     fn extended(&self, instruction: Instruction) -> Result<Glsl> {

@@ -5,6 +5,7 @@ use super::module::{Id, Module};
 use crate::lift::Result;
 use foldproof_ir::{Control, Format, Licences, Mode};
 use spirv::{Decoration, ExecutionMode, FPFastMathMode};
+use std::collections::BTreeSet;
 
 const FLAGS: [(FPFastMathMode, Licences); 7] = [
     (FPFastMathMode::NOT_NAN, Licences::NNAN),
@@ -14,6 +15,15 @@ const FLAGS: [(FPFastMathMode, Licences); 7] = [
     (FPFastMathMode::ALLOW_REASSOC, Licences::REASSOC),
     (FPFastMathMode::ALLOW_RECIP.union(FPFastMathMode::ALLOW_TRANSFORM), Licences::all()),
     (FPFastMathMode::FAST, Licences::all()),
+];
+
+const FLOAT_MODES: [ExecutionMode; 6] = [
+    ExecutionMode::DenormPreserve,
+    ExecutionMode::DenormFlushToZero,
+    ExecutionMode::SignedZeroInfNanPreserve,
+    ExecutionMode::RoundingModeRTE,
+    ExecutionMode::RoundingModeRTZ,
+    ExecutionMode::FPFastMathDefault,
 ];
 
 /// The flags for some licences. The old `Fast` is left out.
@@ -51,6 +61,8 @@ pub struct Width {
 #[derive(Default)]
 pub struct Environment {
     pub mode: Mode,
+    /// Those that are not about floats.
+    pub other_modes: BTreeSet<Vec<u32>>,
     widths: [Width; 3],
     /// Those of `FPFastMathDefault`, if there is one.
     defaults: Option<[Licences; 3]>,
@@ -71,6 +83,19 @@ impl Environment {
                     .unwrap_or(Format::F32);
                 found.defaults.get_or_insert_default()[format as usize] =
                     granted(module.number(mask)?);
+            }
+            match kind {
+                Some(ExecutionMode::LocalSizeId) => {
+                    let size = operands.iter().map(|&id| module.number(id));
+                    found.other_modes.insert(
+                        [Ok(ExecutionMode::LocalSize as u32)]
+                            .into_iter()
+                            .chain(size)
+                            .collect::<Result<_>>()?,
+                    );
+                }
+                Some(kind) if FLOAT_MODES.contains(&kind) => {}
+                _ => _ = found.other_modes.insert(words.into()),
             }
             let Some(format) = operands.first().and_then(|&bits| Format::of(bits.try_into().ok()?))
             else {

@@ -1,9 +1,10 @@
 //! The buffer of a shader that we write. Each invocation has a slot of 8 bytes for each parameter,
 //! and then one for each result.
 
-use super::memory::{binding_key, built_in_key, element_key, field_key};
+use super::pointer::{binding_root, built_in_root, index_term, key};
 use crate::typing::Typing;
 use foldproof_ir::program::Operand;
+use spirv::{BuiltIn, StorageClass};
 
 /// The size of the one workgroup.
 pub const INVOCATIONS: usize = 64;
@@ -20,11 +21,9 @@ pub struct Slot {
 impl Slot {
     /// What the reader calls it.
     pub fn key(&self) -> String {
-        let (array, index) = (
-            field_key(&binding_key(0, 0), 0),
-            built_in_key(spirv::BuiltIn::LocalInvocationIndex as u32),
-        );
-        field_key(&element_key(&array, &index, Some(self.stride as u32)), self.offset as u32)
+        let invocation =
+            key(&built_in_root(StorageClass::Input, BuiltIn::LocalInvocationIndex as u32), "", 0);
+        key(&binding_root(0, 0), &index_term(&invocation, self.stride as u64), self.offset as u64)
     }
 
     pub fn index(&self) -> usize {

@@ -7,6 +7,7 @@ mod layout;
 mod meanings;
 mod memory;
 mod module;
+mod pointer;
 mod read;
 mod write;
 

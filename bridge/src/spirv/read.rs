@@ -1,14 +1,15 @@
 //! Entry points, their blocks and their calls, which are inlined.
 
 use super::environment::Environment;
-use super::memory::{Memory, Pointer};
+use super::memory::Memory;
 use super::module::{Id, Instruction, MAX_NESTING, Module};
+use super::pointer::Pointer;
 use crate::lift::{Label, Lifted, Lifter, Result, Scalars, Unsupported, constant, unsupported};
 use foldproof_ir::program::Operand;
 use foldproof_ir::shader::Var;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, Op};
+use spirv::{Decoration, ExecutionModel, Op};
 
 /// With every call inlined.
 const MAX_INSTRUCTIONS: usize = 1 << 20;
@@ -69,7 +70,14 @@ pub fn read(bytes: &[u8]) -> Result<Vec<(String, Result<Lifted>)>> {
 }
 
 fn entry_point<'m>(module: &'m Module<'m>, entry: Instruction) -> Result<Lifted> {
-    let [_, id] = entry.first()?;
+    let [model, id] = entry.first()?;
+    let model = ExecutionModel::from_u32(model).ok_or_else(|| entry.refusal())?;
+    if !matches!(
+        model,
+        ExecutionModel::Vertex | ExecutionModel::Fragment | ExecutionModel::GLCompute
+    ) {
+        return unsupported(format!("a `{model:?}` shader"));
+    }
     let (environment, (memory, frame, scopes, instructions)) =
         (Environment::of(module, id)?, Default::default());
     let (lifter, is_straight) =
@@ -79,7 +87,12 @@ fn entry_point<'m>(module: &'m Module<'m>, entry: Instruction) -> Result<Lifted>
     reader.call(id, Vec::new(), &[], 0)?;
     let (keys, values) = reader.outputs();
     reader.lifter.give_back(values);
-    reader.lifter.finish(keys).map(Lifted::pruned)
+    let mut facts = reader.memory.facts;
+    facts.insert(
+        "their stages or execution modes".into(),
+        format!("{model:?} {:?}", reader.environment.other_modes),
+    );
+    Ok(Lifted { facts, ..reader.lifter.finish(keys)?.pruned() })
 }
 
 fn is_straight(module: &Module, entry: Id) -> bool {
@@ -133,6 +146,12 @@ impl<'m> Reader<'m> {
         let [ty, id] = declared.first()?;
         let (scalars, words) = (self.module.scalars(ty)?, declared.from(2));
         let specialization = self.module.decoration(id, None, Decoration::SpecId);
+        self.memory.facts.extend(specialization.map(|number| {
+            (
+                format!("the default of specialization constant {number}"),
+                format!("{:?} {words:?}", declared.op),
+            )
+        }));
         let mut each = |make: &dyn Fn(&mut Lifter, u8, bool) -> Operand| {
             Ok(scalars
                 .iter()

@@ -144,7 +144,10 @@ impl Campaign {
         // What the validator refutes is among the findings, where a baseline may excuse it.
         let verdicts = self.validated.iter().flatten().filter(|&(_, &count)| count > 0);
         let is_open = { verdicts }.any(|(verdict, _)| status_of(verdict) == Status::Undecided);
-        let has_unread = self.compiler.as_ref().is_some_and(|compiler| !compiler.unread.is_empty());
+        let has_unread = self.compiler.as_ref().is_some_and(|compiler| {
+            !compiler.unread.is_empty()
+                || (self.programs > 0 && self.coverage.overall.outputs_compared == 0)
+        });
         let doubt = (is_open || has_unread || self.is_cut_short()).then_some(Status::Undecided);
         let news = self.findings.iter().filter(|finding| finding.new);
         worst(news.map(|_| Status::Refuted).chain(doubt))

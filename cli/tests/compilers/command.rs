@@ -104,6 +104,18 @@ fn what_cannot_be_read_is_counted_and_is_no_pass() {
 }
 
 #[test]
+fn an_undef_in_place_of_a_result_is_wrong() {
+    assert_eq!(
+        fuzz(
+            &with_script("sed 's/ret \\(.*\\) %.*/ret \\1 undef/'"),
+            "--language ll --programs 4 --instructions 2"
+        )
+        .0,
+        1
+    );
+}
+
+#[test]
 fn a_command_in_a_strangers_case_is_not_run() {
     let case = "function f(%a:32) { return %a }\ninput 1\ntarget command\ncompiler \"sh\" \"-c\" \"touch ran; cat\"\n";
     let directory = Workdir::with(&[("case.ssa", case)]);

@@ -221,3 +221,49 @@ fn tv_reads_what_glslang_and_spirv_opt_write() {
     assert_eq!(directory.verdicts("a.spv", "wrong.spv"), ["refuted"]);
     assert!(directory.verdicts("a.spv", "textured.spv")[0].contains("UniformConstant"));
 }
+
+#[test]
+fn shaders_are_matched_by_what_they_touch() {
+    if !has_tool("glslangValidator", "Glslang") {
+        return;
+    }
+    let (buffer, output) = ("layout(binding = 0) buffer", "layout(location = 0) out int o;");
+    let overlap = "unsupported: a store that may overlap another access";
+    let pairs = [
+        (
+            format!("{buffer} B {{ ivec2 v; }}; {output} @ o = v.y;"),
+            format!("{buffer} B {{ int x, y; }}; {output} @ o = y;"),
+            "proved",
+        ),
+        (
+            format!("{buffer} A {{ int a; }}; {buffer} B {{ int b; }}; {output} @ a = 1; o = b;"),
+            format!("{buffer} A {{ int a; }}; {output} @ o = a; a = 1;"),
+            "refuted",
+        ),
+        (
+            format!("{buffer} B {{ int n, v[]; }}; @ v[gl_SampleID] += n;"),
+            format!("{buffer} B {{ int n, v[]; }}; @ v[gl_SampleID] -= -n;"),
+            "proved",
+        ),
+        (format!("{buffer} B {{ int v[]; }}; @ v[gl_SampleID] += v[3];"), "@".into(), overlap),
+        ("@ gl_SampleMask[0] = gl_SampleMaskIn[0];".into(), "@".into(), "refuted"),
+        (
+            format!("in I {{ layout(location = 1) flat int a; }}; {output} @ o = a;"),
+            format!("in I {{ layout(location = 2) flat int a; }}; {output} @ o = a;"),
+            "refuted",
+        ),
+        (
+            "layout(early_fragment_tests) in; @".into(),
+            "@".into(),
+            "unsupported: the two functions differ in their stages or execution modes",
+        ),
+    ];
+    for (before, after, verdict) in pairs {
+        let [a, b] = [&before, &after]
+            .map(|text| format!("#version 450\n{} }}", text.replace('@', "void main() {")));
+        let directory = Workdir::with(&[("a.frag", &a), ("b.frag", &b)]);
+        directory
+            .shell("glslangValidator -V a.frag -o a.spv && glslangValidator -V b.frag -o b.spv");
+        assert_eq!(directory.verdicts("a.spv", "b.spv"), [verdict], "{before}");
+    }
+}

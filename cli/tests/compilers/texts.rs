@@ -12,8 +12,10 @@ const BYTES: &str = "i8 @(i8 %a, i8 %b)";
 
 /// Lines are separated by `;`, and the last gives the result.
 fn function(index: usize, signature: &str, body: &str) -> String {
-    let (mut lines, ty): (Vec<_>, _) =
-        (body.split("; ").collect(), signature.split(" @").next().unwrap());
+    let (mut lines, ty): (Vec<_>, _) = (
+        body.split("; ").collect(),
+        signature.split(" @").next().unwrap().rsplit(' ').next().unwrap(),
+    );
     let last = format!("%result = {}\nret {ty} %result", lines.pop().unwrap());
     format!(
         "define {} {{\n{}\n{last}\n}}\n",
@@ -46,6 +48,12 @@ fn llvm_ir_means_what_its_reference_says() {
         (FLOATS, "fmul float %a, %b", "fmul nsz float %a, %b", "refuted"),
         (FLOATS, "fsub nnan float %a, %a", "bitcast i32 0 to float", "proved"),
         (FLUSHING, "fmul float %a, 1.0", same_float, "proved"),
+        (
+            FLUSHING,
+            "%m = call float @llvm.fabs.f32(float %a); %c = fcmp olt float %m, 0x3810000000000000; uitofp i1 %c to float",
+            "%c = fcmp oeq float %a, 0.0; uitofp i1 %c to float",
+            "proved",
+        ),
         (FLUSHING, same_float, "fmul float %a, 1.0", "refuted"),
         (FLOATS, smaller, "call float @llvm.minnum.f32(float %a, float %b)", "refuted"),
         (
@@ -99,10 +107,54 @@ fn llvm_ir_means_what_its_reference_says() {
         (BYTES, "udiv i8 %a, %a", "add i8 0, 1", "proved"),
         (BYTES, same_byte, "%unused = udiv i8 %a, %b; bitcast i8 %a to i8", "refuted"),
         (BYTES, "%p = add nsw i8 %a, %b; freeze i8 %p", "add nsw i8 %a, %b", "unknown"),
+        ("i1 @(i1 %a, i1 %b)", "select i1 %a, i1 %b, i1 false", "and i1 %a, %b", "refuted"),
+        ("i1 @(i1 %a, i1 noundef %b)", "select i1 %a, i1 %b, i1 false", "and i1 %a, %b", "proved"),
+        (
+            "i8 @(i8 noundef range(i8 1, 9) %a)",
+            "add i8 0, 0",
+            "%q = udiv i8 1, %a; add i8 0, 0",
+            "proved",
+        ),
+        (
+            "noundef i8 @(i8 %a, i8 %b)",
+            "%s = add nsw i8 %a, %b; freeze i8 %s",
+            "freeze i8 undef",
+            "refuted",
+        ),
+        (BYTES, "%m = alloca i8; %u = load i8, ptr %m; and i8 %u, 1", "add i8 0, 42", "unknown"),
+        (
+            BYTES,
+            "call i8 @llvm.ctpop.i8(i8 %a)",
+            "call i8 @llvm.ctpop.i8(i8 %a), !range !0",
+            "refuted",
+        ),
+        (
+            BYTES,
+            "call i8 @llvm.ctpop.i8(i8 %a)",
+            "call i8 @llvm.ctpop.i8(i8 %a), !range !1",
+            "proved",
+        ),
+        (
+            FLOATS,
+            "fdiv float %a, %b",
+            "fdiv arcp float %a, %b",
+            "unsupported: only the target may regroup or approximate",
+        ),
+        (
+            BYTES,
+            "%m = alloca [256 x [256 x [256 x {}]]]; add i8 0, 0",
+            same_byte,
+            "unsupported: a type of more than 1024 parts",
+        ),
         (BYTES, "call i8 @other(i8 %a)", same_byte, "unsupported: a call of `other`"),
         (FLOATS, "frem float %a, %b", same_float, "unsupported: the instruction `frem`"),
     ];
-    check(&rows, "ll", |index, row| function(index, row.0, row.2), "");
+    check(
+        &rows,
+        "ll",
+        |index, row| function(index, row.0, row.2),
+        "!0 = !{i8 0, i8 8}\n!1 = !{i8 0, i8 9}\n",
+    );
 }
 
 fn assembly(index: usize, body: &str) -> String {
@@ -146,6 +198,19 @@ fn assembly_is_read_with_its_modifiers() {
             "sub i32 %b, %a",
             "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v1, v0; v_sub_nc_u32_e32 v0, v0, v1",
             "proved",
+        ),
+        ("signext i8 @(i8 %a)", "add i8 %a, 1", "v_add_nc_u32 v0, 1, v0", "refuted"),
+        (
+            "signext i8 @(i8 %a)",
+            "add i8 %a, 1",
+            "v_add_nc_u32 v0, 1, v0; v_bfe_i32 v0, v0, 0, 8",
+            "proved",
+        ),
+        (
+            words,
+            "add i32 %a, 0",
+            "v_mov_b32 v40, 0",
+            "unsupported: a change of a register that belongs to the caller",
         ),
         (doubles, "fmul double %a, 3.0", "v_mul_f64 v[0:1], 0x40080000, v[0:1]", "proved"),
         (

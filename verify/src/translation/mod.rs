@@ -29,8 +29,8 @@ pub use replay::Mismatch;
 
 use crate::verdict::{Doubt, Verdict};
 use foldproof_interp::{Interpreter, LANES, Lanes, Mask, inputs, lanes_of};
-use foldproof_ir::Function;
 use foldproof_ir::shader::Witness;
+use foldproof_ir::{Features, Function, Licences};
 use lemmas::Lemmas;
 use session::{Method, Task};
 use std::time::Duration;
@@ -124,6 +124,15 @@ impl Validator {
             if !spelled.sums.is_empty() {
                 validation = self.session(Task { spelled, ..task }).0;
             }
+        }
+        // No run shows what `reassoc` may do where it allows any algebra.
+        let regroups = target.features.contains(Features::REGROUPS)
+            && target.instructions().any(|step| step.licences.contains(Licences::REASSOC));
+        if may_gain_licences
+            && regroups
+            && let Verdict::Proved = validation.verdict
+        {
+            validation.verdict = Verdict::ProvedReal;
         }
         if let Verdict::Bounded(_) = validation.verdict {
             validation = self.test_past_bound(task).unwrap_or(validation);

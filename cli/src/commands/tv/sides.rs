@@ -3,7 +3,7 @@
 use crate::files;
 use anyhow::{Context, Result, bail, ensure};
 use foldproof_bridge::amd::{self, Code, Interface};
-use foldproof_bridge::llvm::{self, Signature};
+use foldproof_bridge::llvm::{self, Definition, Role};
 use foldproof_bridge::{Lifted, Unsupported, align, spirv};
 use foldproof_ir::Function;
 use itertools::Itertools;
@@ -26,8 +26,9 @@ pub struct File {
 
 pub enum Side<'f> {
     Ours(Function),
-    Lifted(Result<(Lifted, Option<Signature>), Unsupported>),
-    /// What it means depends on the other side.
+    Spirv(Result<Lifted, Unsupported>),
+    /// What these two mean depends on the other side.
+    Llvm(Definition<'f>),
     Assembly(Code<'f>),
 }
 
@@ -69,10 +70,8 @@ impl File {
                 .into_iter()
                 .map(|case| (case.function.name.clone(), Side::Ours(case.function)))
                 .collect_vec(),
-            Form::Llvm => llvm::read(text()?)
-                .map(|(name, read)| {
-                    (name, Side::Lifted(read.map(|(lifted, signature)| (lifted, Some(signature)))))
-                })
+            Form::Llvm => llvm::definitions(text()?)
+                .map(|found| (found.name.into(), Side::Llvm(found)))
                 .collect(),
             Form::Assembly => amd::functions(text()?)
                 .into_iter()
@@ -81,10 +80,7 @@ impl File {
             Form::Spirv => {
                 let entries = spirv::read(&self.bytes)
                     .with_context(|| format!("{name} is no SPIR-V module"))?;
-                entries
-                    .into_iter()
-                    .map(|(name, read)| (name, Side::Lifted(read.map(|lifted| (lifted, None)))))
-                    .collect()
+                entries.into_iter().map(|(name, read)| (name, Side::Spirv(read))).collect()
             }
         };
         ensure!(!functions.is_empty(), "{name} has no function");
@@ -101,12 +97,13 @@ pub fn pair(source: &Side, target: &Side) -> Result<([Function; 2], Option<Strin
         (Side::Ours(source), Side::Ours(target)) => {
             return Ok(([source.clone(), target.clone()], None));
         }
-        (Side::Lifted(Err(what)), _) | (_, Side::Lifted(Err(what))) => return Err(what.clone()),
-        (Side::Lifted(Ok(source)), Side::Lifted(Ok(target))) => {
-            (source.0.clone(), target.0.clone(), false)
+        (Side::Spirv(source), Side::Spirv(target)) => (source.clone()?, target.clone()?, false),
+        (Side::Llvm(source), Side::Llvm(target)) => {
+            source.lift_with(target, true).map(|[a, b]| (a, b, false))?
         }
-        (Side::Lifted(Ok((source, Some(signature)))), Side::Assembly(code)) => {
-            (source.clone(), code.lift(Interface::Function(signature))?, false)
+        (Side::Llvm(source), Side::Assembly(code)) => {
+            let (source, signature) = source.lift(Role::Source { takes_poison: false })?;
+            (source, code.lift(Interface::Function(&signature))?, false)
         }
         (Side::Assembly(model), Side::Assembly(code)) => {
             (model.lift(Interface::Like(model))?, code.lift(Interface::Like(model))?, true)

@@ -1,0 +1,212 @@
+//! A module's functions, and their headers.
+
+use super::attributes::{Attributes, environment};
+use super::read::Reader;
+use super::tokens::{Cursor, bare};
+use super::types::Type;
+use crate::lift::{Lifted, Lifter, Result, unsupported};
+use foldproof_ir::Mode;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// The words of each attribute group and each metadata node, by its name.
+pub(super) type Tables<'t> = FxHashMap<&'t str, Cursor<'t>>;
+
+pub struct Definition<'t> {
+    pub name: &'t str,
+    header: Cursor<'t>,
+    body: Vec<&'t str>,
+    tables: Arc<Tables<'t>>,
+    is_big_endian: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Role<'r> {
+    /// Says whether a caller may pass poison where that is allowed.
+    Source { takes_poison: bool },
+    /// It must be right for every value of an `undef`, so each is an input.
+    Target(&'r Signature),
+}
+
+/// What a caller has to know.
+#[derive(Clone, Debug)]
+pub struct Signature {
+    pub parameters: Vec<Passed>,
+    pub result: Passed,
+    /// A calling convention other than C's, or an attribute that changes it.
+    pub convention: Option<String>,
+    pub mode: Mode,
+    may_be_poison: Vec<bool>,
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Passed {
+    pub ty: Type,
+    /// Whether it is extended with its sign, if it is extended at all.
+    pub is_sign_extended: Option<bool>,
+}
+
+impl Passed {
+    fn new(ty: Type, attributes: &Attributes) -> Result<Passed> {
+        let is_sign_extended = (attributes.has("signext") || attributes.has("zeroext"))
+            .then(|| attributes.has("signext"));
+        if ty == Type::Pointer {
+            unsupported("a pointer in the signature")
+        } else {
+            Ok(Passed { ty, is_sign_extended })
+        }
+    }
+}
+
+/// Each function that the text defines. Anything else in it is passed over.
+pub fn definitions(text: &str) -> impl Iterator<Item = Definition<'_>> {
+    let text = text.trim_start_matches('\u{feff}');
+    let entries = text.lines().filter_map(|line| {
+        line.strip_prefix("attributes ").or(line.starts_with('!').then_some(line))
+    });
+    let tables = Arc::new(
+        entries.map(Cursor::new).map(|mut cursor| (cursor.next(), cursor)).collect::<Tables>(),
+    );
+    let is_big_endian = text.lines().any(|line| {
+        line.starts_with("target datalayout") && (line.contains("\"E") || line.contains("-E"))
+    });
+    let mut lines = statements(text).peekable();
+    std::iter::from_fn(move || {
+        let header = Cursor::new(lines.find(|line| line.starts_with("define "))?);
+        let body = lines
+            .peeking_take_while(|line| !line.starts_with('}') && !line.starts_with("define "))
+            .collect_vec();
+        let name = header.rest().find(|word| word.starts_with('@')).map_or("", bare);
+        Some(Definition { name, header, body, tables: tables.clone(), is_big_endian })
+    })
+}
+
+/// The lines that say something. The cases of a `switch` stay with it.
+fn statements(mut text: &str) -> impl Iterator<Item = &str> {
+    let statements = std::iter::from_fn(move || {
+        text = Some(text.trim_start()).filter(|rest| !rest.is_empty())?;
+        let start = if text.starts_with("switch ") { text.find(']').unwrap_or(0) } else { 0 };
+        let (line, rest) =
+            text.split_at(text[start..].find('\n').map_or(text.len(), |end| start + end));
+        text = rest;
+        Some(line)
+    });
+    statements.filter(|line| !line.starts_with(';') && !line.starts_with("#dbg_"))
+}
+
+impl<'t> Definition<'t> {
+    /// This and what it has become.
+    pub fn lift_with(&self, target: &Definition, takes_poison: bool) -> Result<[Lifted; 2]> {
+        let (source, signature) = self.lift(Role::Source { takes_poison })?;
+        let (target, other) = target.lift(Role::Target(&signature))?;
+        match (&signature.parameters, &signature.result, &signature.convention)
+            == (&other.parameters, &other.result, &other.convention)
+        {
+            true => Ok([source, target]),
+            false => unsupported("the two functions have other signatures or calling conventions"),
+        }
+    }
+
+    pub fn lift(&self, role: Role) -> Result<(Lifted, Signature)> {
+        let mut cursor = self.header;
+        let leading = Attributes::before_type(&mut cursor);
+        let result = Passed::new(Type::parse(&mut cursor)?, &leading)?;
+        cursor.next();
+        let mut trailing = cursor;
+        trailing.parenthesised();
+        if self.is_big_endian {
+            return unsupported("a big-endian target");
+        } else if trailing.rest().last() != Some("{") {
+            return unsupported("a function whose header is not one line that ends in `{`");
+        }
+        let group = |word: &'t str| {
+            self.tables
+                .get(word)
+                .filter(|_| word.starts_with('#'))
+                .map_or_else(|| vec![word], |group| group.rest().collect())
+        };
+        let words = trailing.rest().flat_map(group).collect_vec();
+        let (mode, licences) = environment(&words)?;
+        let is_convention = |word: &&&str| {
+            word.starts_with("amdgpu_")
+                || word.starts_with("spir_")
+                || word.ends_with("cc")
+                || **word == "inreg"
+        };
+        let hardware_modes =
+            words.iter().filter(|word| ["\"amdgpu-dx10-clamp\"", "\"amdgpu-ieee\""].contains(word));
+        let convention = leading
+            .words
+            .iter()
+            .filter(is_convention)
+            .chain(hardware_modes)
+            .next()
+            .map(|&word| bare(word).into());
+
+        let mut reader =
+            Reader::new(Lifter::new(self.name, mode), &self.tables, (result.ty.clone(), leading));
+        (reader.licences, reader.may_return) = (licences, !words.contains(&"noreturn"));
+        reader.undefs = matches!(role, Role::Target(_)).then_some(0);
+        let mut signature = Signature {
+            parameters: Vec::new(),
+            result,
+            convention,
+            mode,
+            may_be_poison: Vec::new(),
+        };
+        let numbered = reader.parameters(&mut cursor, &mut signature, role)?;
+        reader.blocks(&self.body, &numbered.to_string())?;
+        let outputs = (0..signature.result.ty.scalars().len()).map(super::result_key);
+        Ok((reader.lifter.finish(outputs.collect())?, signature))
+    }
+}
+
+impl<'t> Reader<'t> {
+    /// Returns how many have numbers for names.
+    fn parameters(
+        &mut self,
+        cursor: &mut Cursor<'t>,
+        signature: &mut Signature,
+        role: Role,
+    ) -> Result<usize> {
+        let (mut scalars, mut numbered) = (0.., 0);
+        cursor.expect("(")?;
+        while !cursor.eat(")") {
+            let ty = Type::parse(cursor)?;
+            let attributes = Attributes::parse(cursor, |word| word.starts_with(['%', ',', ')']));
+            let (passed, name) = (Passed::new(ty, &attributes)?, cursor.next());
+            if !name.starts_with('%') {
+                return unsupported("a parameter with no name");
+            }
+            let may_be_poison = match role {
+                Role::Source { takes_poison } => takes_poison && !attributes.has("noundef"),
+                Role::Target(source) => {
+                    source.may_be_poison.get(signature.parameters.len()) == Some(&true)
+                }
+            };
+            let value = passed.ty.scalars().into_iter().zip(&mut scalars).map(
+                |((bits, is_float), index)| {
+                    let mut input = self.lifter.input(super::argument_key(index), bits, is_float);
+                    self.lifter.name(input, bare(name));
+                    if may_be_poison {
+                        let is_poison = self.lifter.input(format!("poison {index}"), 1, false);
+                        self.lifter.name(is_poison, &format!("poison_in_{}", bare(name)));
+                        input = self.lifter.undefined_if(is_poison, input)?;
+                    }
+                    attributes.apply(&mut self.lifter, input)
+                },
+            );
+            let value = value.try_collect()?;
+            self.values.insert(name, value);
+            self.returned.extend(attributes.has("returned").then_some(name));
+            numbered += usize::from(bare(name).parse::<u32>().is_ok());
+            signature.convention =
+                signature.convention.take().or(attributes.has("inreg").then(|| "inreg".into()));
+            signature.parameters.push(passed);
+            signature.may_be_poison.push(may_be_poison);
+            cursor.eat(",");
+        }
+        Ok(numbered)
+    }
+}
