@@ -86,7 +86,9 @@ impl<'t> Code<'t> {
     fn generation(&self) -> Result<u32> {
         match self.generation {
             Some(known @ 9..=11) => Ok(known),
-            Some(other) => Err(Unsupported(format!("GFX{other}"))),
+            Some(_) => Err(Unsupported(
+                "code for a chip that the compiler does not know, or not of GFX9 to GFX11".into(),
+            )),
             None => Err(Unsupported("assembly with no `.amdgcn_target` to name its chip".into())),
         }
     }

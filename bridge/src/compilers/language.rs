@@ -140,7 +140,7 @@ impl Language {
         match self {
             Language::Ssa => (comment + &cases.iter().enumerate().map(named).join("\n")).into(),
             Language::Llvm => (comment + &llvm::write(&functions(cases))).into(),
-            Language::Spirv => spirv::write(&functions(cases)).0,
+            Language::Spirv => spirv::write(&functions(cases), spirv::Purpose::Read).0,
         }
     }
 
@@ -165,7 +165,7 @@ impl Language {
                 cases.iter().enumerate().map(outcome).collect()
             }
             Language::Spirv => {
-                let (given, layouts) = spirv::write(&functions(cases));
+                let (given, layouts) = spirv::write(&functions(cases), spirv::Purpose::Read);
                 // A module needs an entry point.
                 let made = if layouts.iter().any(Option::is_some) {
                     compile(&given)?

@@ -13,4 +13,4 @@ mod write;
 
 pub use layout::{INVOCATIONS, Layout, Slot};
 pub use read::read;
-pub use write::{is_written, write};
+pub use write::{Purpose, is_written, write};

@@ -63,8 +63,15 @@ pub fn is_written(opcode: Opcode, size: u8) -> bool {
     spelling(opcode, size).is_some()
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Read,
+    /// No integer division may then be undefined, since that could end the process.
+    Run,
+}
+
 /// A module whose entry points are `f0`, `f1` and so on, and the layout of each that can be written.
-pub fn write(functions: &[&Function]) -> (Vec<u8>, Vec<Option<Layout>>) {
+pub fn write(functions: &[&Function], purpose: Purpose) -> (Vec<u8>, Vec<Option<Layout>>) {
     let mut module = Assembler::default();
     let layouts = functions.iter().enumerate().map(|(index, function)| {
         let typing =
@@ -73,7 +80,7 @@ pub fn write(functions: &[&Function]) -> (Vec<u8>, Vec<Option<Layout>>) {
         let has_bytes = function.operands().any(|operand| typing.bits(operand) == 8);
         let merges = merges(function, &order).filter(|_| !has_bytes)?;
         let (values, incoming, formats) = Default::default();
-        Writer { module: &mut module, typing, values, incoming, formats }
+        Writer { module: &mut module, purpose, typing, values, incoming, formats }
             .shader(index, &layout, &order, &merges);
         Some(layout)
     });
@@ -102,6 +109,7 @@ fn merges(function: &Function, order: &[BlockId]) -> Option<FxHashMap<BlockId, B
 
 struct Writer<'w> {
     module: &'w mut Assembler,
+    purpose: Purpose,
     typing: Typing<'w>,
     values: FxHashMap<Value, Id>,
     /// The operands of each phi so far.
@@ -380,6 +388,12 @@ impl Writer<'_> {
             "b2f" | "b2i" => read.extend([one, 0].map(|value| self.module.constant(scalar, value))),
             "fsat" => read.extend([0, one].map(|value| self.module.constant(scalar, value))),
             "f2f" | "i2i" | "u2u" if size == bits => spelling = Core(Op::CopyObject),
+            "udiv" | "umod" | "idiv" if self.purpose == Purpose::Run => {
+                let [one, two] = [1, 2].map(|value| self.module.constant(scalar, value));
+                let next = self.emit(Op::IAdd, scalar, &[read[1], one]);
+                let is_zero_or_minus_one = self.emit(Op::ULessThan, (1, false), &[next, two]);
+                read[1] = self.emit(Op::Select, scalar, &[is_zero_or_minus_one, one, read[1]]);
+            }
             "ishl" | "ishr" | "ushr" => {
                 let mask = self.module.constant(WORD, u64::from(bits - 1));
                 read[1] = match operands[1].constant() {

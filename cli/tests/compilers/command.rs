@@ -116,6 +116,31 @@ fn an_undef_in_place_of_a_result_is_wrong() {
 }
 
 #[test]
+fn a_product_may_be_flushed_before_it_rounds_up() {
+    let case = |factor| {
+        format!(
+            "function f(%a:f32) may-flush {{ %r:f32 = fmul %a, {factor}  return %r }}\ninput 0x00800000\n"
+        )
+    };
+    let directory =
+        Workdir::with(&[("tiny.ssa", &case("0x3f7fffff")), ("exact.ssa", &case("1.0"))]);
+    let replay = |file| {
+        directory
+            .run(&[
+                "replay",
+                file,
+                "--target=command",
+                "--language=ll",
+                "--exe=sed",
+                "--",
+                "s/ret float %.*/ret float 0.0/",
+            ])
+            .status
+    };
+    assert_eq!([replay("tiny.ssa"), replay("exact.ssa")], [0, 1]);
+}
+
+#[test]
 fn a_command_in_a_strangers_case_is_not_run() {
     let case = "function f(%a:32) { return %a }\ninput 1\ntarget command\ncompiler \"sh\" \"-c\" \"touch ran; cat\"\n";
     let directory = Workdir::with(&[("case.ssa", case)]);

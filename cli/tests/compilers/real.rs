@@ -122,6 +122,17 @@ fn mesa_22_loses_the_sign_of_a_selected_zero() {
 }
 
 #[test]
+fn an_undefined_division_is_never_run() {
+    let case = "function f(%a:32, %b:32) may-flush { %q:32 = idiv %a, %b  return %q }\ninput 0x80000000, -1\ninput 1, 0\n";
+    if has_mesa() {
+        assert_eq!(
+            Workdir::with(&[("a.ssa", case)]).judged("replay a.ssa --target vulkan -- llvmpipe").0,
+            0
+        );
+    }
+}
+
+#[test]
 fn a_drivers_findings_show_without_foldproof() {
     if !has_mesa() {
         return;

@@ -11,7 +11,7 @@ use foldproof_interp::{
     Choices, Evaluator, Event, Evidence, Interpreter, LANES, Lanes, Mask, Operation, Run, lanes_of,
 };
 use foldproof_ir::program::{Block, Definitions, Exit, Instruction, Operand};
-use foldproof_ir::{Base, Function, Licences};
+use foldproof_ir::{Base, Format, Function, Licences};
 use foldproof_verify::{Mismatch, Validator, Verdict};
 use std::borrow::Cow;
 
@@ -160,6 +160,12 @@ impl Judge {
         let licences: Licences =
             source.instructions().map(|instruction| instruction.licences).collect();
         let mut choices = Choices::new(lanes);
+        if source.mode.controls != source.mode.controls.strict() {
+            let expected = self.run_unless_inexact(&source, &trial.inputs, |it, result| {
+                may_underflow(&source, it, result)
+            });
+            choices.pending &= expected.wrong_lanes(&found, &mut self.evaluator);
+        }
         if licences.intersects(Licences::FUSING) {
             choices.pending &= self.inexcusable(&source, trial, result, &found);
         }
@@ -198,24 +204,26 @@ impl Judge {
         Ok(Agreement::Unspecified)
     }
 
-    /// A strict run in which the result of each such float instruction is unknown where it rounds.
+    /// A strict run in which a float instruction's result is unknown where it rounds, of some lanes.
     fn run_unless_inexact(
         &mut self,
         function: &Function,
         inputs: &[Lanes],
-        is_such: impl Fn(&Instruction) -> bool,
+        lanes: impl Fn(&Instruction, &Lanes) -> Mask,
     ) -> Run {
         let (definitions, evaluator) = (Definitions::of(function), &mut self.evaluator);
         let mut guide = |event: Event| {
             if let Some((_, instruction)) =
-                definitions.get(event.value).filter(|(_, it)| it.opcode.is_float() && is_such(it))
+                definitions.get(event.value).filter(|(_, it)| it.opcode.is_float())
+                && let lanes @ 1.. = lanes(instruction, event.result)
             {
                 let is_plain = instruction.modifiers.is_empty();
-                event.result.opaque |= !if is_plain {
-                    evaluator.exact_lanes(Operation::of(instruction, function), event.operands)
-                } else {
-                    0
-                };
+                event.result.opaque |= lanes
+                    & !if is_plain {
+                        evaluator.exact_lanes(Operation::of(instruction, function), event.operands)
+                    } else {
+                        0
+                    };
             }
         };
         self.interpreter.run(function, inputs, Mask::MAX, Some(&mut guide))
@@ -229,8 +237,8 @@ impl Judge {
         result: Option<usize>,
         found: &Run,
     ) -> Mask {
-        let expected = self.run_unless_inexact(source, &trial.inputs, |it| {
-            it.licences.intersects(Licences::FUSING)
+        let expected = self.run_unless_inexact(source, &trial.inputs, |it, _| {
+            if it.licences.intersects(Licences::FUSING) { Mask::MAX } else { 0 }
         });
         let lanes = expected.wrong_lanes(found, &mut self.evaluator);
         match &trial.translation.product {
@@ -243,7 +251,9 @@ impl Judge {
             Product::Results(_) => 0,
             Product::Program(target) => {
                 let exact =
-                    self.run_unless_inexact(&only_result(target, result), &trial.inputs, |_| true);
+                    self.run_unless_inexact(&only_result(target, result), &trial.inputs, |_, _| {
+                        Mask::MAX
+                    });
                 lanes
                     & !exact
                         .outputs
@@ -252,6 +262,14 @@ impl Judge {
             }
         }
     }
+}
+
+/// Hardware may flush a denormal before it is rounded up to the least normal number.
+fn may_underflow(function: &Function, instruction: &Instruction, result: &Lanes) -> Mask {
+    let format = Format::of(function.ty(instruction.result).bits)
+        .filter(|&format| function.mode.controls.may_flush(format));
+    let is = |value| !result.differs_from(&[value; LANES]);
+    format.map_or(0, |format| is(format.min_normal()) | is(format.min_normal() | format.sign()))
 }
 
 /// Where the source gives a float, any NaN will do for another.

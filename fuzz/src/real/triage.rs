@@ -92,6 +92,10 @@ impl Examiner<'_> {
     /// Cuts each wrong result down to a slice or, failing that, reduces it.
     pub fn narrow(&mut self, failures: Vec<Failing>) -> Vec<Failing> {
         let with_input = |(case, fault): Failing| {
+            // Any of them may be what makes a run crash.
+            if !matches!(fault.evidence, Exhibit::Runs(_)) {
+                return (case, fault);
+            }
             let input =
                 fault.proved_input.clone().or_else(|| case.inputs.get(fault.input).cloned());
             (

@@ -263,7 +263,7 @@ impl Compiler for Driver {
     fn run(&self, cases: &[&Case], timeout: Duration) -> Result<Vec<Outcome>, Failure> {
         let mut jobs = Vec::new();
         let prepare = |case: &&Case| {
-            let (module, mut layouts) = spirv::write(&[&case.function]);
+            let (module, mut layouts) = spirv::write(&[&case.function], spirv::Purpose::Run);
             let layout = layouts.remove(0).ok_or_else(|| {
                 Unsupported("a function that cannot be written as a shader".into())
             })?;
@@ -288,7 +288,7 @@ impl Compiler for Driver {
     fn reproducer(&self, case: &Case, stem: &str, note: &str) -> Reproducer {
         let ([module, source, runner], (bytes, layouts)) = (
             ["spv", "c", "run"].map(|extension| format!("{stem}.{extension}")),
-            spirv::write(&[&case.function]),
+            spirv::write(&[&case.function], spirv::Purpose::Run),
         );
         let mut tool = self.tool(self.family(case));
         tool.environment.extend(self.profile.translates.then(|| ("RADV_DEBUG", "shaders".into())));
