@@ -1,87 +1,135 @@
-#!/usr/bin/env python3
-"""Gives plain z3 and Bitwuzla a seeded sample of a run's queries, and compares their answers.
+"""The prover against plain z3 and Bitwuzla, on the direct encoding of the same obligations."""
 
-Needs the z3-solver and bitwuzla packages, and `cargo build --release`. Further arguments go to
-`foldproof prove`. It fails if a solver finds a model of a query that a proof rests on, or none for
-the query that refuted a rule.
-"""
-
-import argparse
+import hashlib
 import importlib
 import json
+import multiprocessing
 import random
-import subprocess
+import signal
 import sys
-import tempfile
-from collections import Counter, defaultdict
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-BINARY = Path(__file__).resolve().parent.parent / "target/release/foldproof"
+from common import foldproof, row
+
+CAP_SECONDS = 5
+TIMEOUT = "timeout"
 
 
-def ask_z3(query: Path, milliseconds: int) -> str:
+@dataclass
+class Query:
+    path: Path
+    rule: int
+    #: What the rule's verdict says that the answer must be, if it says.
+    expected: str | None
+
+
+def ask_z3(text: str) -> str:
     solver = importlib.import_module("z3").Solver()
-    solver.set("timeout", milliseconds)
-    solver.from_file(str(query))
+    solver.from_string(text)
     return str(solver.check())
 
 
-def ask_bitwuzla(query: Path, milliseconds: int) -> str:
-    if "-real-" in query.name:
-        return "not asked, since it has no reals"
+def ask_bitwuzla(text: str) -> str:
     bitwuzla = importlib.import_module("bitwuzla")
-    options = bitwuzla.Options()
-    options.set(bitwuzla.Option.TIME_LIMIT_PER, milliseconds)
-    parser = bitwuzla.Parser(bitwuzla.TermManager(), options)
-    parser.parse(query.read_text().replace("(check-sat)", ""), True, False)
+    parser = bitwuzla.Parser(bitwuzla.TermManager(), bitwuzla.Options())
+    parser.parse(text.replace("(check-sat)", ""), True, False)
     return str(parser.bitwuzla().check_sat())
 
 
-def expectations(results: list[dict[str, Any]], directory: Path) -> dict[Path, str]:
-    """The answer that each query must have, where the verdict of its rule says."""
+SOLVERS: dict[str, Callable[[str], str]] = {"z3": ask_z3, "Bitwuzla": ask_bitwuzla}
+
+
+def serve(name: str, pipe: Connection) -> None:
+    """The cap is on CPU time, so that a busy machine changes nothing. It ends this process."""
+    SOLVERS[name]("(set-logic ALL)(assert false)")
+    while True:
+        text, started = pipe.recv(), time.process_time()
+        signal.setitimer(signal.ITIMER_PROF, CAP_SECONDS)
+        answer = SOLVERS[name](text)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        pipe.send((answer, time.process_time() - started))
+
+
+def answers(name: str, texts: list[str], log: Path) -> Iterator[tuple[str, float]]:
+    """Each answer and its CPU time. One that is in the log is not sought again."""
+    lines = log.read_text().splitlines() if log.exists() else []
+    known = {key: (answer, seconds) for key, answer, seconds in map(json.loads, lines)}
+    worker = None
+    for text in texts:
+        key = hashlib.sha256(f"{name} {text}".encode()).hexdigest()
+        if key not in known:
+            if worker is None:
+                worker, theirs = multiprocessing.Pipe()
+                process = multiprocessing.Process(target=serve, args=(name, theirs), daemon=True)
+                process.start()
+                theirs.close()
+            try:
+                worker.send(text)
+                known[key] = worker.recv()
+            except EOFError:
+                process.join()
+                if process.exitcode != -signal.SIGPROF:
+                    sys.exit(f"{name} failed on\n{text}")
+                known[key], worker = (TIMEOUT, CAP_SECONDS), None
+            with log.open("a") as file:
+                print(json.dumps([key, *known[key]]), file=file)
+        yield known[key]
+
+
+def queries(results: list[dict[str, Any]], directory: Path) -> list[Query]:
     by_rule = defaultdict(list)
-    for query in sorted(directory.iterdir()):
-        by_rule[int(query.name.split("-")[0])].append(query)
-    expected = {}
-    for number, queries in by_rule.items():
-        result = results[number]
-        is_exact = "~" not in result["rule"] and "mp " not in result["rule"]
-        if result["verdict"] == "proved" and is_exact:
-            expected.update(dict.fromkeys(queries, "unsat"))
-        elif result["verdict"] == "proved-real":
-            expected.update({query: "unsat" for query in queries if "-real-" in query.name})
-        elif result["verdict"] == "refuted" and is_exact:
+    for path in directory.iterdir():
+        rule, position = map(int, path.name.split("-")[:2])
+        by_rule[rule].append((position, path))
+    found = []
+    for rule, paths in sorted(by_rule.items()):
+        verdict, text = results[rule]["verdict"], results[rule]["rule"]
+        is_exact = "~" not in text and "mp " not in text
+        for position, path in sorted(paths):
+            holds = verdict == "proved" and is_exact
+            holds |= verdict == "proved-real" and "-real-" in path.name
             # The prover stops at the query that refutes, so that is the last one written.
-            expected[max(queries, key=lambda query: int(query.name.split("-")[1]))] = "sat"
-    return expected
+            fails = verdict == "refuted" and is_exact and position == max(paths)[0]
+            found.append(Query(path, rule, "unsat" if holds else "sat" if fails else None))
+    return found
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--count", type=int, default=500)
-    parser.add_argument("--milliseconds", type=int, default=2000)
-    options, further = parser.parse_known_args()
-
-    with tempfile.TemporaryDirectory() as scratch:
-        prove = [str(BINARY), "prove", "--no-hints", "--format", "json", "--emit-smt", scratch]
-        run = subprocess.run([*prove, *further], stdout=subprocess.PIPE, check=False)
-        if run.returncode not in (0, 1, 3):
-            return run.returncode
-        expected = expectations(json.loads(run.stdout)["results"], Path(scratch))
-        sample = random.Random(options.seed).sample(sorted(expected), options.count)
-        contradictions = 0
-        for name, ask in [("z3", ask_z3), ("Bitwuzla", ask_bitwuzla)]:
-            answers = {query: ask(query, options.milliseconds) for query in sample}
-            for query, answer in answers.items():
-                if answer in ("sat", "unsat") and answer != expected[query]:
-                    contradictions += 1
-                    print(f"{name} says {answer}: {query.read_text().splitlines()[0]}")
-            print(f"{name}: {dict(Counter(answers.values()))}", flush=True)
-    print(f"{contradictions} contradictions in {len(sample)} of {len(expected)} queries")
-    return 1 if contradictions else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def compare(
+    work: str, prove: list[object], goals: dict[str, str], every: int, scratch: Path, logs: Path
+) -> bool:
+    """Takes one query in `every`, evenly, which keeps the share of hard ones. False on a contradiction."""
+    prove, directory = ["--no-cache", "--no-hints", *prove], scratch / f"queries of {work}"
+    ours = foldproof("prove", *prove)
+    late = sum("out of time" in result.get("reason", "") for result in ours.json["results"])
+    whole = queries(foldproof("prove", *prove, "--emit-smt", directory).json["results"], directory)
+    sample, agrees = whole[random.Random(1).randrange(every) :: every], True
+    for name, goal in goals.items():
+        asked = [query for query in sample if name == "z3" or "-real-" not in query.path.name]
+        # The first line is a comment that names the rule.
+        texts = [query.path.read_text().split("\n", 1)[1] for query in asked]
+        given = list(answers(name, texts, logs / f"{name}.jsonl"))
+        for query, (answer, _) in zip(asked, given, strict=True):
+            if {answer, query.expected} == {"sat", "unsat"}:
+                print(f"{name} says {answer} to {query.path}", file=sys.stderr)
+                agrees = False
+        seconds = sum(seconds for _, seconds in given) * len(whole) / len(sample)
+        open_rules = {
+            query.rule
+            for query, (answer, _) in zip(asked, given, strict=True)
+            if answer not in ("sat", "unsat")
+        }
+        peer = f"{name}: {seconds:.0f} s; {len(open_rules)} rules open in {len(sample)} of {len(whole)} queries"
+        row(
+            work,
+            f"{ours.cpu_seconds:.1f} s; {late} rules open",
+            peer,
+            seconds / ours.cpu_seconds,
+            goal,
+        )
+    return agrees

@@ -27,6 +27,10 @@ enum Status {
     Refuted,
 }
 
+/// It takes the place of `malloc` for Z3 too, and both allocate a great deal.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {

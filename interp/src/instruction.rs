@@ -42,6 +42,11 @@ struct Compiled {
     /// result.
     kernel: Kernel,
     choices: usize,
+    /// For each output that is a constant mask, that.
+    known: Vec<Option<Mask>>,
+    /// Whether the kernel takes its operands to be defined and known. A result is then undefined,
+    /// or unknown, wherever an operand is too, and masks say that at less cost than lanes.
+    is_strict: bool,
 }
 
 const FIELDS: usize = 4;
@@ -62,25 +67,41 @@ fn store(frame: &mut Frame, index: usize, value: &Lanes) {
     }
 }
 
-fn load(frame: &Frame, index: usize) -> Lanes {
-    let [computed, undefined, opaque] = [1, 2, 3].map(|field| frame.mask(FIELDS * index + field));
-    let mut value = Lanes { bits: [0; LANES], computed, undefined, opaque };
+fn load(frame: &Frame, known: &[Option<Mask>], index: usize, value: &mut Lanes) {
+    let mask = |field: usize| {
+        known[FIELDS * index + field].unwrap_or_else(|| frame.mask(FIELDS * index + field))
+    };
+    (value.computed, value.undefined, value.opaque) = (mask(1), mask(2), mask(3));
     frame.get(FIELDS * index, &mut value.bits);
-    value
 }
 
-/// Also returns the controls that the operation depends on.
-fn compile(operation: Operation) -> (Compiled, Controls) {
+/// Also returns the controls that the operation depends on. Unless it `reads_computed`, no operand
+/// is the result of a float operation.
+fn compile(operation: Operation, reads_computed: bool) -> (Compiled, Controls) {
     let Operation { opcode, licences, controls, .. } = operation;
-    let graph = Graph::default();
-    let operands = operation.parameters(&graph);
+    let (graph, is_strict) = (Graph::default(), !opcode.passes_on(opcode.inputs.len() - 1));
+    let (operands, no) = (operation.parameters(&graph), graph.boolean(false));
+    let simplified = operands.iter().map(|&operand| Scalar {
+        computed: if reads_computed { operand.computed } else { no },
+        ..if is_strict { Scalar { undefined: no, opaque: no, ..operand } } else { operand }
+    });
     let mut lowering = Lowering::new(&graph, controls);
-    let outputs: Vec<_> =
-        lowering.apply(opcode, licences, &operands).iter().flat_map(fields).collect();
+    let outputs: Vec<_> = lowering
+        .apply(opcode, licences, &simplified.collect::<Vec<_>>())
+        .iter()
+        .flat_map(fields)
+        .collect();
     let inputs: Vec<_> =
         operands.iter().flat_map(fields).chain(lowering.choices.iter().copied()).collect();
-    let kernel = Kernel::compile(&inputs, &outputs, LANES);
-    (Compiled { kernel, choices: lowering.choices.len() }, lowering.consulted)
+    let known: Vec<Option<Mask>> = outputs
+        .iter()
+        .map(|output| output.value().filter(|_| output.bits() == 1).map(u64::wrapping_neg))
+        .collect();
+    // What is known needs no register, so the value stands in for it.
+    let needed = (0..outputs.len())
+        .map(|index| outputs[if known[index].is_some() { index - index % FIELDS } else { index }]);
+    let kernel = Kernel::compile(&inputs, &needed.collect::<Vec<_>>(), LANES);
+    (Compiled { kernel, choices: lowering.choices.len(), known, is_strict }, lowering.consulted)
 }
 
 fn compile_exactness(operation: Operation) -> Kernel {
@@ -101,9 +122,11 @@ fn compile_exactness(operation: Operation) -> Kernel {
 pub struct Evaluator {
     machine: Machine,
     consulted: FxHashMap<(Opcode, u8), Controls>,
-    compiled: FxHashMap<Operation, Compiled>,
+    compiled: FxHashMap<(Operation, bool), Compiled>,
     comparisons: FxHashMap<u8, Kernel>,
     exactness: FxHashMap<Operation, Kernel>,
+    /// Kept for its memory.
+    modified: Vec<Lanes>,
 }
 
 impl From<Machine> for Evaluator {
@@ -119,24 +142,32 @@ impl Evaluator {
     pub fn evaluate<'l>(
         &mut self,
         operation: Operation,
-        operands: impl IntoIterator<Item = &'l Lanes>,
+        operands: impl IntoIterator<Item = &'l Lanes, IntoIter: Clone>,
         every_choice: bool,
         results: &mut Vec<Lanes>,
     ) {
-        let operation = self.essence(operation);
-        let compiled = self.compiled.entry(operation).or_insert_with(|| compile(operation).0);
+        let operands = operands.into_iter();
+        let [computed, undefined, opaque] = operands
+            .clone()
+            .fold([0; 3], |[a, b, c], it| [a | it.computed, b | it.undefined, c | it.opaque]);
+        let key = (self.essence(operation), computed != 0);
+        let compiled = self.compiled.entry(key).or_insert_with(|| compile(key.0, key.1).0);
 
         let mut frame = self.machine.start(&compiled.kernel);
-        let count = operands
-            .into_iter()
-            .enumerate()
-            .map(|(index, value)| store(&mut frame, index, value))
-            .count();
+        let count =
+            operands.enumerate().map(|(index, value)| store(&mut frame, index, value)).count();
+        let (width, inherited) =
+            (compiled.known.len() / FIELDS, Mask::from(compiled.is_strict).wrapping_neg());
         for pattern in 0..if every_choice { 1 << compiled.choices } else { 1 } {
             (0..compiled.choices)
                 .for_each(|choice| frame.fill(FIELDS * count + choice, pattern >> choice & 1));
             frame.run();
-            results.extend((0..operation.opcode.output.width()).map(|index| load(&frame, index)));
+            for index in 0..width {
+                let result = results.push_mut(Lanes::default());
+                load(&frame, &compiled.known, index, result);
+                result.undefined |= undefined & inherited;
+                result.opaque |= opaque & inherited;
+            }
         }
     }
 
@@ -167,19 +198,22 @@ impl Evaluator {
 
     /// Applies unary steps.
     pub(crate) fn modify(&mut self, value: &mut Lanes, steps: &[Step], controls: Controls) {
-        let mut results = Vec::new();
+        let mut results = std::mem::take(&mut self.modified);
         for &(opcode, size) in steps {
             let operation = Operation { opcode, size, licences: Licences::empty(), controls };
             self.evaluate(operation, [&*value], false, &mut results);
-            *value = results.remove(0);
+            *value = results[0];
+            results.clear();
         }
+        self.modified = results;
     }
 
     /// The operation without the controls and licences that cannot affect it.
     fn essence(&mut self, operation: Operation) -> Operation {
         let consulted = self.consulted.entry((operation.opcode, operation.size));
-        let controls =
-            operation.controls.intersection(*consulted.or_insert_with(|| compile(operation).1));
+        let controls = operation
+            .controls
+            .intersection(*consulted.or_insert_with(|| compile(operation, false).1));
         Operation { controls, licences: operation.licences & Licences::UNPRESERVED, ..operation }
     }
 
@@ -196,8 +230,9 @@ impl Evaluator {
 
     /// The lanes in which two values of this size match, in the sense of [`Scalar::matches`].
     pub fn matching(&mut self, a: &Lanes, b: &Lanes, size: u8) -> Mask {
-        if a.bits == b.bits {
-            return Mask::MAX;
+        let equal = !a.differs_from(&b.bits);
+        if equal | !(a.computed | b.computed) == Mask::MAX {
+            return equal;
         }
         let kernel = self.comparisons.entry(size).or_insert_with(|| {
             let graph = Graph::default();

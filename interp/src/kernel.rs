@@ -1,5 +1,6 @@
 //! Term graphs compiled to a list of steps over registers.
 
+use crate::converters;
 use crate::step::{Lane, Registers, Step, with_lane};
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use fearless_simd::{Level, dispatch};
@@ -32,6 +33,8 @@ struct Instruction {
     args: [Register; 3],
     /// The inputs that the result depends on, as a set of [`input_flag`]s.
     inputs: u64,
+    /// Whether it reads or rounds halves as numbers.
+    converts_halves: bool,
 }
 
 /// Marks everything as out of date.
@@ -73,7 +76,13 @@ impl Kernel {
             let step = Step { prim: term.prim(), bits: out.bits, operand_bits: first.bits };
             let inputs = args.iter().fold(START, |inputs, arg| inputs | arg.1);
             let args = std::array::from_fn(|i| args.get(i).map_or(first, |arg| arg.0));
-            kernel.instructions.push(Instruction { step, out, args, inputs });
+            kernel.instructions.push(Instruction {
+                step,
+                out,
+                args,
+                inputs,
+                converts_halves: step.converts_halves(),
+            });
             (out, inputs)
         });
         kernel.outputs = results.into_iter().map(|(register, _)| register).collect();
@@ -129,6 +138,7 @@ pub struct Frame<'f> {
 }
 
 impl Frame<'_> {
+    #[inline]
     fn write(&mut self, input: usize) -> Option<(&mut [u64], u8)> {
         let register = self.kernel.inputs[input]?;
         self.stale |= input_flag(input);
@@ -136,6 +146,7 @@ impl Frame<'_> {
     }
 
     /// Gives an input its values, from the first lane on, each cut to its size.
+    #[inline]
     pub fn set(&mut self, input: usize, values: &[u64]) {
         let level = self.level;
         if let Some((words, bits)) = self.write(input) {
@@ -156,6 +167,7 @@ impl Frame<'_> {
     }
 
     /// Gives the first 64 lanes of a 1-bit input one bit each.
+    #[inline]
     pub fn set_mask(&mut self, input: usize, mask: u64) {
         if let Some((words, _)) = self.write(input) {
             for (word, byte) in words.iter_mut().zip(mask.to_le_bytes()) {
@@ -168,7 +180,7 @@ impl Frame<'_> {
     /// Computes whatever depends on the inputs set since the last run.
     pub fn run(&mut self) {
         let stale = std::mem::take(&mut self.stale);
-        dispatch!(self.level, _ => execute(&self.kernel.instructions, self.words, stale));
+        dispatch!(self.level, _ => execute(self.level, &self.kernel.instructions, self.words, stale));
     }
 
     fn read(&self, output: usize) -> (&[u64], u8) {
@@ -207,15 +219,16 @@ impl Frame<'_> {
 const EVERY_BYTE: u64 = u64::MAX / 0xff;
 
 #[inline(always)]
-fn execute(instructions: &[Instruction], words: &mut [u64], stale: u64) {
+fn execute(level: Level, instructions: &[Instruction], words: &mut [u64], stale: u64) {
     for instruction in instructions {
         if instruction.inputs & stale != 0 {
             let (earlier, rest) = words.split_at_mut(instruction.out.start as usize);
             let [a, b, c] = instruction.args;
             let args = [&earlier[a.words()], &earlier[b.words()], &earlier[c.words()]];
-            instruction
-                .step
-                .run(Registers { out: &mut rest[..instruction.out.words().len()], args });
+            let mut io = Registers { out: &mut rest[..instruction.out.words().len()], args };
+            if !(instruction.converts_halves && converters::run(level, instruction.step, &mut io)) {
+                instruction.step.run(io);
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! One component of a value, for a block of inputs.
 
+use fearless_simd::{Level, dispatch};
 use foldproof_ir::Base;
 use foldproof_ir::literal::Datum;
 
@@ -34,8 +35,9 @@ impl Default for Lanes {
 }
 
 impl Lanes {
+    #[inline]
     pub fn splat(value: u64) -> Lanes {
-        Lanes::from_fn(|_| value)
+        Lanes { bits: [value; LANES], computed: 0, undefined: 0, opaque: 0 }
     }
 
     pub fn from_fn(value: impl FnMut(usize) -> u64) -> Lanes {
@@ -56,15 +58,18 @@ impl Lanes {
 
     /// The lanes whose bits differ.
     pub fn differs_from(&self, other: &[u64; LANES]) -> Mask {
-        (0..LANES).fold(0, |mask, lane| mask | Mask::from(self.bits[lane] != other[lane]) << lane)
+        let differs = |lane: usize| Mask::from(self.bits[lane] != other[lane]) << lane;
+        dispatch!(Level::new(), _ => (0..LANES).map(differs).fold(0, |mask, lane| mask | lane))
     }
 
     /// Takes some lanes from another value.
     pub fn adopt(&mut self, other: &Lanes, lanes: Mask) {
         if lanes == Mask::MAX {
             self.bits = other.bits;
-        } else {
-            lanes_of(lanes).for_each(|lane| self.bits[lane] = other.bits[lane]);
+        } else if lanes != 0 {
+            dispatch!(Level::new(), _ => for (lane, (own, &other)) in self.bits.iter_mut().zip(&other.bits).enumerate() {
+                *own = if lanes >> lane & 1 == 1 { other } else { *own };
+            });
         }
         self.computed = self.computed & !lanes | other.computed & lanes;
         self.undefined = self.undefined & !lanes | other.undefined & lanes;

@@ -5,6 +5,7 @@
 //! gives the same bits. Nothing here touches the floating-point control register.
 
 mod choices;
+mod converters;
 mod execution;
 mod float;
 mod half;

@@ -103,13 +103,14 @@ pub struct Interpreter {
     pub iterations: u32,
     /// The globals, then the values and variables of each function that is running.
     pub(crate) cells: Vec<Lanes>,
-    pub(crate) results: Vec<Lanes>,
+    /// An instruction's operands and results, kept for their memory.
+    pub(crate) scratch: [Vec<Lanes>; 2],
 }
 
 impl Default for Interpreter {
     fn default() -> Interpreter {
-        let (evaluator, cells, results) = Default::default();
-        Interpreter { evaluator, iterations: 10_000, cells, results }
+        let (evaluator, cells, scratch) = Default::default();
+        Interpreter { evaluator, iterations: 10_000, cells, scratch }
     }
 }
 

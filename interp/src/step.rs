@@ -113,6 +113,12 @@ pub struct Registers<'r> {
 }
 
 impl Step {
+    pub fn converts_halves(self) -> bool {
+        let computes = matches!(self.prim, Prim::Float(op, _) if op.rounds())
+            || matches!(self.prim, Prim::FloatLess | Prim::FloatEq);
+        computes && (self.bits == 16 || self.operand_bits == 16)
+    }
+
     #[inline(always)]
     pub fn run(self, io: Registers) {
         match self.prim {

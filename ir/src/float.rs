@@ -14,6 +14,7 @@ impl Format {
     pub const ALL: [Format; 3] = [Format::F16, Format::F32, Format::F64];
 
     /// The format of this size, if there is one.
+    #[inline]
     pub fn of(bits: u8) -> Option<Format> {
         Format::ALL.into_iter().find(|format| format.bits() == bits)
     }

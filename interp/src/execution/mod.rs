@@ -8,6 +8,7 @@ use crate::program::{Event, Guide, Harm, Interpreter, Run};
 use foldproof_ir::program::{BlockId, Exit, Flow, Instruction, Operand, Value};
 use foldproof_ir::shader::{Body, Context, Narrowed, Witness};
 use foldproof_ir::{Base, Function};
+use std::borrow::Cow;
 
 pub struct Execution<'e, 'g> {
     interpreter: &'e mut Interpreter,
@@ -115,15 +116,21 @@ impl<'e, 'g> Execution<'e, 'g> {
         }
     }
 
-    fn read(&self, frame: &Frame, operand: Operand, component: usize) -> Lanes {
-        let stored = |value: Value, component| {
-            self.interpreter.cells[frame.values[value.index()] + component]
-        };
+    /// Where a component is, or else the constant that it is.
+    #[inline]
+    fn cell(&self, frame: &Frame, operand: Operand, component: usize) -> Result<usize, u64> {
         match frame.body.function.component(operand, component) {
-            Operand::Value(value) => stored(value, 0),
-            Operand::Component(value, component) => stored(value, component.into()),
-            Operand::Constant { value, .. } => Lanes::splat(value),
+            Operand::Value(value) => Ok(frame.values[value.index()]),
+            Operand::Component(value, component) => {
+                Ok(frame.values[value.index()] + usize::from(component))
+            }
+            Operand::Constant { value, .. } => Err(value),
         }
+    }
+
+    fn read(&self, frame: &Frame, operand: Operand, component: usize) -> Lanes {
+        self.cell(frame, operand, component)
+            .map_or_else(Lanes::splat, |cell| self.interpreter.cells[cell])
     }
 
     fn write(&mut self, frame: &Frame, event: Event) {
@@ -153,13 +160,16 @@ impl<'e, 'g> Execution<'e, 'g> {
             .is_narrowed(frame, Narrowed::Operation(value))
             .then(|| function.half(instruction))
             .flatten();
-        let (width, mut scratch) =
-            (opcode.output.width(), std::mem::take(&mut self.interpreter.results));
+        let (width, [mut operands, mut scratch]) =
+            (opcode.output.width(), std::mem::take(&mut self.interpreter.scratch));
         for round in 0..opcode.rounds(function.ty(value).components) {
-            let operands = opcode
-                .reads(round)
-                .map(|(operand, index)| self.read(frame, instruction.operands[operand], index));
-            let mut operands: smallvec::SmallVec<[Lanes; 3]> = operands.collect();
+            operands.clear();
+            for (operand, index) in opcode.reads(round) {
+                match self.cell(frame, instruction.operands[operand], index) {
+                    Ok(cell) => operands.extend_from_slice(&self.interpreter.cells[cell..=cell]),
+                    Err(constant) => operands.push(Lanes::splat(constant)),
+                }
+            }
             let (evaluator, is_guided) = (&mut self.interpreter.evaluator, self.guide.is_some());
             scratch.clear();
             let harm = half.as_ref().filter(|_| is_guided).map_or_else(Harm::default, |half| {
@@ -182,8 +192,10 @@ impl<'e, 'g> Execution<'e, 'g> {
             }
             let (strict, others) = scratch.split_at_mut(width);
             for (index, result) in strict.iter_mut().enumerate() {
-                let alternatives: Vec<_> =
-                    others.iter().skip(index).step_by(width).copied().collect();
+                let alternatives: Cow<[Lanes]> = match width {
+                    1 => (&*others).into(),
+                    _ => others.iter().skip(index).step_by(width).copied().collect(),
+                };
                 let plain = frame.event((value, round + index), active, result);
                 self.write(
                     frame,
@@ -191,7 +203,7 @@ impl<'e, 'g> Execution<'e, 'g> {
                 );
             }
         }
-        self.interpreter.results = scratch;
+        self.interpreter.scratch = [operands, scratch];
     }
 
     fn leave(&mut self, frame: &mut Frame, block: BlockId, active: Mask) {
@@ -207,7 +219,8 @@ impl<'e, 'g> Execution<'e, 'g> {
             }
             Exit::Return(_) if frame.body.index > 0 => {}
             Exit::Return(results) => {
-                let (mut outputs, mut bases) = (Vec::new(), Vec::new());
+                let (mut outputs, mut bases) =
+                    (Vec::with_capacity(results.len()), Vec::with_capacity(results.len()));
                 for &result in results {
                     let ty = function.operand_type(result);
                     let kind = result.value().and_then(|value| function.values[value.index()].kind);

@@ -147,6 +147,7 @@ impl Opcode {
         Opcode::named(&format!("vec{components}"))
     }
 
+    #[inline]
     pub fn definition(self) -> &'static Definition {
         &TABLE.definitions[usize::from(self.0)]
     }
@@ -180,7 +181,10 @@ impl Definition {
     /// See [`Opcode::siblings`].
     pub fn is_sibling_of(&self, other: &Definition) -> bool {
         let [own, others] = [self, other].map(|opcode| opcode.name.strip_prefix(SIBLING_PREFIXES));
-        own.is_some() && own == others && self.name != other.name
+        self.name.len() == other.name.len()
+            && own.is_some()
+            && own == others
+            && self.name != other.name
     }
 
     pub fn is_unsized(&self) -> bool {
@@ -312,6 +316,7 @@ impl Slot {
 impl std::ops::Deref for Opcode {
     type Target = Definition;
 
+    #[inline]
     fn deref(&self) -> &Definition {
         self.definition()
     }

@@ -76,7 +76,7 @@ pub struct Search<'s, 'f> {
 impl<'s> Search<'s, '_> {
     pub fn find(mut self) -> Option<Match> {
         let (rule, width) = (self.rule, self.context.definitions.function.ty(self.root).components);
-        require(width == rule.width)?;
+        require(width == rule.width && self.may_match(&rule.source, Operand::Value(self.root)))?;
         let goal = Goal {
             expr: &rule.source,
             operand: Operand::Value(self.root),
@@ -86,6 +86,34 @@ impl<'s> Search<'s, '_> {
         let (sizes, bindings) =
             (smallvec![0; rule.sizes.len()], smallvec![None; rule.variables.len()]);
         self.solve(smallvec![goal], Match { sizes, bindings, interior: smallvec![], missed: None })
+    }
+
+    /// A quick look at opcodes and constants alone, which is enough to rule out most rules.
+    fn may_match(&self, expr: &Expr, operand: Operand) -> bool {
+        let definitions = self.context.definitions;
+        match &expr.kind {
+            Kind::Literal(_) => definitions.constant(operand, 0).is_some(),
+            Kind::Variable { .. } => true,
+            Kind::Operation(Operation { opcode: wanted, operands: parts, .. }) => {
+                let Some((_, Instruction { opcode, operands, .. })) =
+                    operand.value().and_then(|value| definitions.get(value))
+                else {
+                    return false;
+                };
+                let own = opcode.family.filter(|_| wanted.is_unsized()).unwrap_or(*opcode);
+                let in_order = |flip: usize| {
+                    (0..parts.len()).all(|index| {
+                        self.may_match(
+                            &parts[index],
+                            operands[if index < 2 { index ^ flip } else { index }],
+                        )
+                    })
+                };
+                (own == *wanted || own.is_sibling_of(wanted))
+                    && parts.len() == operands.len()
+                    && (in_order(0) || (opcode.commutative && in_order(1)))
+            }
+        }
     }
 
     fn solve(&mut self, mut goals: Goals<'s>, mut found: Match) -> Option<Match> {
