@@ -1,6 +1,6 @@
 //! Our values are just bits, and other languages' are floats or integers.
 
-use foldproof_ir::program::{Exit, Flow, Operand};
+use foldproof_ir::program::{Exit, Flow, Instruction, Operand};
 use foldproof_ir::{Base, Function, Opcode};
 
 pub struct Typing<'f> {
@@ -53,6 +53,14 @@ impl<'f> Typing<'f> {
         operand
             .value()
             .is_some_and(|value| self.is_float[value.index()] && self.bits(operand) >= 16)
+    }
+
+    /// Whether an instruction needs the operand at a position to be a float.
+    pub fn takes_float(&self, instruction: &Instruction, index: usize) -> bool {
+        match instruction.opcode.passes_on(index) {
+            true => self.is_float(Operand::Value(instruction.result)),
+            false => instruction.opcode.inputs[index].base == Base::Float,
+        }
     }
 
     pub fn bits(&self, operand: Operand) -> u8 {

@@ -40,7 +40,7 @@ fn main() -> ExitCode {
         Command::Prove(args) => commands::prove::run(&args, out),
         Command::Fuzz(args) => commands::fuzz::run(&args, out),
         Command::Tv(args) => commands::tv::run(&args, out),
-        Command::Replay(args) => commands::cases::replay(&args, out),
+        Command::Replay(args) => commands::cases::replay(&args.with_paths(), out),
         Command::Reduce(args) => commands::reduce::run(&args, out),
         Command::VulkanClient => foldproof_bridge::compilers::serve()
             .map(|()| Status::Holds)

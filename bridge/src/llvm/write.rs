@@ -3,7 +3,7 @@
 use super::types::spelled;
 use crate::typing::{Typing, family_name};
 use foldproof_ir::program::{Exit, Instruction, Operand};
-use foldproof_ir::{Base, Format, Function, Opcode, Words};
+use foldproof_ir::{Format, Function, Opcode, Words};
 use itertools::Itertools;
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -195,25 +195,23 @@ impl Writer<'_> {
 
     fn instruction(
         &mut self,
-        Instruction { result, opcode, licences, operands, .. }: &Instruction,
+        instruction @ Instruction { result, opcode, licences, operands, .. }: &Instruction,
     ) {
         let (result_operand, name) = (Operand::Value(*result), family_name(*opcode));
         let gives_float = self.typing.is_float(result_operand);
-        let takes_float = |index| {
-            if opcode.passes_on(index) {
-                gives_float
-            } else {
-                opcode.inputs[index].base == Base::Float
-            }
-        };
+
         let mut read = operands
             .iter()
             .enumerate()
-            .map(|(index, &operand)| self.read(operand, takes_float(index)))
+            .map(|(index, &operand)| {
+                self.read(operand, self.typing.takes_float(instruction, index))
+            })
             .collect_vec();
         let (bits, to_bits) = (self.typing.bits(operands[0]), self.typing.bits(result_operand));
-        let (ty, to) = (type_name(bits, takes_float(0)), self.ty(result_operand));
-        let has_flags = opcode.family.is_none() && (takes_float(0) || gives_float);
+        let (ty, to) =
+            (type_name(bits, self.typing.takes_float(instruction, 0)), self.ty(result_operand));
+        let has_flags =
+            opcode.family.is_none() && (self.typing.takes_float(instruction, 0) || gives_float);
         let flags = licences.words().filter(|_| has_flags).map(|word| format!(" {word}")).join("");
         match name {
             "inot" => read.push(spelled(u64::MAX >> (64 - bits), bits, false)),

@@ -6,7 +6,7 @@ use super::layout::{INVOCATIONS, Layout, Slot};
 use super::module::{Id, Scalar};
 use crate::typing::{Typing, family_name};
 use foldproof_ir::program::{BlockId, Exit, Flow, Instruction, Operand, Value};
-use foldproof_ir::{Base, Control, Features, Format, Function, Licences, Opcode};
+use foldproof_ir::{Control, Features, Format, Function, Licences, Opcode};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use spirv::{
@@ -367,17 +367,13 @@ impl Writer<'_> {
     ) {
         let (function, scalar @ (bits, gives_float)) =
             (self.typing.function, self.scalar(Operand::Value(*result)));
-        let takes_float = |index| {
-            if opcode.passes_on(index) {
-                gives_float
-            } else {
-                opcode.inputs[index].base == Base::Float
-            }
-        };
+
         let mut read = operands
             .iter()
             .enumerate()
-            .map(|(index, &operand)| self.read(operand, takes_float(index)))
+            .map(|(index, &operand)| {
+                self.read(operand, self.typing.takes_float(instruction, index))
+            })
             .collect_vec();
         let (size, one) = (
             function.size_of(instruction),

@@ -55,12 +55,22 @@ pub struct Fuzz {
 #[derive(Args)]
 pub struct Replay {
     /// Cases, directories of cases, or cargo-fuzz artifacts
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(required_unless_present = "arguments", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub retarget: Retarget,
     #[command(flatten)]
     pub output: Output,
+}
+
+impl Replay {
+    /// With no path before it, `--` only ends the options, as is usual.
+    pub fn with_paths(mut self) -> Replay {
+        if self.paths.is_empty() {
+            self.paths.extend(self.retarget.compiler.arguments.drain(..).map(PathBuf::from));
+        }
+        self
+    }
 }
 
 #[derive(Args)]

@@ -91,7 +91,7 @@ impl Tested {
         let args::Compiler { exe, arguments, .. } = &retarget.compiler;
         ensure!(
             exe.is_none() && arguments.is_empty(),
-            "{file} tests no real compiler, so it takes no --exe or ARGS"
+            "{file} tests no real compiler; --exe and ARGS go with --target, or ARGS with --test"
         );
         Subject::of(case).map(Tested::Pass).map_err(|message| anyhow!("{file}: {message}"))
     }
