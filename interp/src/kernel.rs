@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use fearless_simd::{Level, dispatch};
 use foldproof_ir::bits::mask;
 use foldproof_ir::term::{self, Prim, Term};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// One cache line, which is also the widest vector.
@@ -62,12 +63,13 @@ impl Kernel {
             outputs: Vec::new(),
             words: 0,
         };
+        let indices: FxHashMap<_, _> = inputs.iter().copied().zip(0..inputs.len()).rev().collect();
         let results = term::fold(outputs, |term, args: &[(Register, u64)]| {
             let start = kernel.words as u32;
             kernel.words += lanes.div_ceil(8) * usize::from(term.bits().div_ceil(8));
             let out = Register { start, end: kernel.words as u32, bits: term.bits() };
-            if let Some(index) =
-                term.is_variable().then(|| inputs.iter().position(|&input| input == term)).flatten()
+            if term.is_variable()
+                && let Some(&index) = indices.get(&term)
             {
                 kernel.inputs[index] = Some(out);
                 return (out, input_flag(index));

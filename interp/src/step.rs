@@ -134,7 +134,7 @@ impl Step {
             Prim::Xor => each!(io, |a: u64, b: u64| -> u64 { a ^ b }),
             Prim::Select => {
                 with_lane!(self.bits, T => each!(io, |pick: u8, a: T, b: T| -> T {
-                    if pick != 0 { a } else { b }
+                    b ^ (a ^ b) & T::cut(pick.get()).wrapping_neg()
                 }));
             }
             Prim::Resize | Prim::SignExtend => self.resize(io),

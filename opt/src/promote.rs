@@ -56,6 +56,7 @@ struct Promoter<'p> {
     cursor: Cursor<'p>,
     /// What each leaf holds at the end of a block, or at the cursor.
     held: FxHashMap<(BlockId, Leaf), Operand>,
+    stored: Vec<(BlockId, Leaf)>,
     /// Values that stand for what a leaf holds when a block starts, and have yet to be defined.
     open: Vec<(BlockId, Leaf, Value)>,
 }
@@ -68,8 +69,13 @@ fn promote(function: &mut Function) {
     let written = interface.zip(0..).map(|(old, new)| (Var::Global(old), Var::Global(new)));
     let written = written.filter(|(old, _)| stored.contains(old)).collect_vec();
     let cursor = Cursor { function, instructions: Vec::new() };
-    let mut promoter =
-        Promoter { body: before.body(0), cursor, held: FxHashMap::default(), open: Vec::new() };
+    let mut promoter = Promoter {
+        body: before.body(0),
+        cursor,
+        held: FxHashMap::default(),
+        stored: Vec::new(),
+        open: Vec::new(),
+    };
     for (id, block) in before.blocks.iter().enumerate() {
         block.instructions.iter().for_each(|instruction| promoter.rewrite(id, instruction));
         if let Exit::Return(_) = block.exit {
@@ -79,11 +85,22 @@ fn promote(function: &mut Function) {
             std::mem::take(&mut promoter.cursor.instructions);
     }
     let flow = Flow::of(&before);
+    let (parents, merges) = (flow.dominators(), promoter.merges(&flow));
+    let mut copies = vec![Vec::new(); before.blocks.len()];
     while let Some((block, leaf, result)) = promoter.open.pop() {
         let ty = promoter.cursor.function.ty(result);
         if block == 0 {
             let first = promoter.cursor.initial(promoter.body.variable(leaf.0), leaf.1, ty);
             promoter.cursor.instructions.push(Instruction::copy(result, first));
+        } else if !merges.contains(&(block, leaf)) {
+            let mut from = parents[block];
+            while from != 0
+                && !merges.contains(&(from, leaf))
+                && !promoter.held.contains_key(&(from, leaf))
+            {
+                from = parents[from];
+            }
+            copies[block].push(Instruction::copy(result, promoter.read(from, leaf, ty)));
         } else {
             let incoming =
                 flow.predecessors[block].iter().map(|&from| (from, promoter.read(from, leaf, ty)));
@@ -91,13 +108,26 @@ fn promote(function: &mut Function) {
             promoter.cursor.function.blocks[block].phis.push(Phi { result, incoming });
         }
     }
-    let prologue = promoter.cursor.instructions;
-    function.blocks[0].instructions.splice(..0, prologue);
+    copies[0] = promoter.cursor.instructions;
+    for (block, copies) in function.blocks.iter_mut().zip(copies) {
+        block.instructions.splice(..0, copies);
+    }
     function.variables.clear();
     function.globals.retain(|global| global.storage.is_interface());
 }
 
 impl Promoter<'_> {
+    /// The blocks in which different stores to a leaf meet.
+    fn merges(&self, flow: &Flow) -> FxHashSet<(BlockId, Leaf)> {
+        let (frontiers, mut merges) = (flow.frontiers(), FxHashSet::default());
+        let mut pending = self.stored.clone();
+        while let Some((block, leaf)) = pending.pop() {
+            let joins = frontiers[block].iter().map(|&join| (join, leaf));
+            pending.extend(joins.filter(|&merge| merges.insert(merge)));
+        }
+        merges
+    }
+
     fn read(&mut self, block: BlockId, leaf: Leaf, ty: Type) -> Operand {
         *self.held.entry((block, leaf)).or_insert_with(|| {
             let value = self.cursor.function.declare(ty);
@@ -192,6 +222,7 @@ impl Promoter<'_> {
                         value = self.select(ty, [condition, value, old]);
                     }
                     self.held.insert((block, leaf), value);
+                    self.stored.push((block, leaf));
                 }
             }
             _ => self.cursor.instructions.push(instruction.clone()),

@@ -39,9 +39,8 @@ impl Flow {
         Flow { order, position, predecessors }
     }
 
-    /// A test of whether every path to the second block passes through the first. Both must be
-    /// reachable.
-    pub fn dominance(&self) -> impl Fn(BlockId, BlockId) -> bool {
+    /// Each reachable block's immediate dominator. The entry is its own.
+    pub fn dominators(&self) -> Vec<BlockId> {
         let mut parent: Vec<Option<BlockId>> = vec![None; self.position.len()];
         parent[0] = Some(0);
         let climb = |parent: &[Option<BlockId>], mut block: BlockId, limit: BlockId| {
@@ -65,6 +64,38 @@ impl Flow {
                 changed |= std::mem::replace(&mut parent[block], common) != common;
             }
         }
-        move |dominator, block| climb(&parent, block, dominator) == dominator
+        parent.into_iter().map(Option::unwrap_or_default).collect()
+    }
+
+    /// A test of whether every path to the second block passes through the first. Both must be
+    /// reachable.
+    pub fn dominance(&self) -> impl Fn(BlockId, BlockId) -> bool + use<> {
+        let (parents, count) = (self.dominators(), self.position.len());
+        let mut sizes = vec![1; count];
+        self.order[1..].iter().rev().for_each(|&block| sizes[parents[block]] += sizes[block]);
+        // The blocks that one dominates get the numbers right after its own.
+        let (mut numbers, mut next) = (vec![0; count], vec![1; count]);
+        for &block in &self.order[1..] {
+            numbers[block] = next[parents[block]];
+            next[parents[block]] += sizes[block];
+            next[block] = numbers[block] + 1;
+        }
+        move |dominator, block| {
+            (numbers[dominator]..numbers[dominator] + sizes[dominator]).contains(&numbers[block])
+        }
+    }
+
+    /// For each block, the blocks at which its dominance ends.
+    pub fn frontiers(&self) -> Vec<Vec<BlockId>> {
+        let (parents, mut frontiers) = (self.dominators(), vec![Vec::new(); self.position.len()]);
+        for &join in &self.order {
+            for mut block in self.predecessors[join].iter().copied() {
+                while block != parents[join] && frontiers[block].last() != Some(&join) {
+                    frontiers[block].push(join);
+                    block = parents[block];
+                }
+            }
+        }
+        frontiers
     }
 }
