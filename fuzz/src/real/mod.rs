@@ -74,11 +74,9 @@ impl RealCompiler {
     /// Reduces a failing case.
     pub fn minimize(&self, case: &Case, fault: &Fault) -> Case {
         let mut examiner = self.examiner(None);
-        let narrowed = examiner.narrow(vec![(case.clone(), fault.clone())]).remove(0);
-        Case {
-            origin: case.origin.clone(),
-            ..self.labelled(examiner.reduce(narrowed, &|| false).0)
-        }
+        let mut narrowed = examiner.narrow(vec![(case.clone(), fault.clone())]);
+        examiner.reduce(&mut narrowed, &|| false);
+        Case { origin: case.origin.clone(), ..self.labelled(narrowed.remove(0).0) }
     }
 
     /// With the lines that say what it tests.
@@ -136,7 +134,9 @@ impl Tested for RealCompiler {
     }
 
     fn reduced(&self, finding: Finding, gives_up: &dyn Fn() -> bool) -> Finding {
-        let (case, fault) = self.examiner(None).reduce((finding.case, finding.fault), gives_up);
+        let mut failures = [(finding.case, finding.fault)];
+        self.examiner(None).reduce(&mut failures, gives_up);
+        let [(case, fault)] = failures;
         Finding { case, fault, ..finding }
     }
 }

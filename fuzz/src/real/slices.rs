@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many slices of one size are tried.
-const MAX_SLICES: usize = 48;
+const MAX_SLICES: usize = 128;
 
 /// What it takes to compute one returned scalar, or just to return.
 pub fn only_result(function: &Function, result: Option<usize>) -> Function {

@@ -6,11 +6,12 @@
 use super::examiner::Examiner;
 use super::slices::Slices;
 use crate::oracle::{Exhibit, Fault, Symptom};
-use crate::reduce::reduce_until;
+use crate::reduce::Rounds;
 use foldproof_interp::Interpreter;
 use foldproof_ir::case::Case;
 use foldproof_ir::{Base, Format};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
+use std::iter;
 
 /// A fault that takes more instructions is left to the reducer.
 const MAX_SLICE: usize = 4;
@@ -81,12 +82,22 @@ fn is_like(a: &Fault, b: &Fault) -> bool {
 }
 
 impl Examiner<'_> {
-    /// The first of some cases that fails like a fault.
-    fn first_like(&mut self, cases: Vec<Case>, like: &Fault) -> Option<Failing> {
+    /// Replaces each failure with the first of its candidates that fails alike. All candidates
+    /// go to the compiler together.
+    fn improve(&mut self, failures: &mut [Failing], candidates: Vec<Vec<Case>>) {
+        let owned = candidates.into_iter().enumerate();
+        let (owners, cases): (Vec<_>, Vec<_>) =
+            owned.flat_map(|(owner, cases)| iter::repeat(owner).zip(cases)).unzip();
         let checked = self.check(&cases);
-        cases.into_iter().zip(checked).find_map(|(case, fault)| {
-            Some((case, fault.ok()?.filter(|fault| is_like(fault, like))?))
-        })
+        let mut improved = None;
+        for (owner, case, checked) in izip!(owners, cases, checked) {
+            if let Ok(Some(fault)) = checked
+                && improved != Some(owner)
+                && is_like(&fault, &failures[owner].1)
+            {
+                (failures[owner], improved) = ((case, fault), Some(owner));
+            }
+        }
     }
 
     /// Cuts each wrong result down to a slice or, failing that, reduces it.
@@ -131,34 +142,42 @@ impl Examiner<'_> {
             }
             open.retain(|(index, _)| found[*index].is_none());
         }
-        let mut whole = |failing: Failing| {
-            if is_wrong(&failing.1) { self.reduce(failing, &|| false) } else { failing }
-        };
-        failures
-            .into_iter()
-            .zip(found)
-            .map(|(failing, slice)| slice.map_or_else(|| whole(failing), with_input))
-            .collect()
+        let (mut narrowed, mut unsliced) = (Vec::new(), Vec::new());
+        for (failing, slice) in failures.into_iter().zip(found) {
+            if slice.is_none() && is_wrong(&failing.1) {
+                unsliced.push(narrowed.len());
+            }
+            narrowed.push(slice.map_or(failing, with_input));
+        }
+        let mut wholes = unsliced.iter().map(|&index| narrowed[index].clone()).collect_vec();
+        self.reduce(&mut wholes, &|| false);
+        unsliced.into_iter().zip(wholes).for_each(|(index, reduced)| narrowed[index] = reduced);
+        narrowed
     }
 
-    /// In the plainest mode that shows the fault. A hang is left as it is.
-    pub fn reduce(&mut self, mut best: Failing, gives_up: &dyn Fn() -> bool) -> Failing {
-        if let Symptom::Hangs = best.1.symptom {
-            return best;
-        }
-        let settings = self.compiler.profile().dialect.iter().flat_map(|dialect| &dialect.settings);
-        let on_chip = settings
-            .filter(|setting| setting.chip == best.0.chip)
-            .dedup()
-            .map(|setting| setting.applied_to(&best.0));
-        let plainer = on_chip.take_while(|case| case.function != best.0.function).collect_vec();
-        best = self.first_like(plainer, &best.1).unwrap_or(best);
+    /// Reduces failures side by side, each in the plainest mode that shows its fault. A hang is left
+    /// as it is.
+    pub fn reduce(&mut self, failures: &mut [Failing], gives_up: &dyn Fn() -> bool) {
+        let hangs = |fault: &Fault| matches!(fault.symptom, Symptom::Hangs);
+        let dialect = &self.compiler.profile().dialect;
+        let plainer = |(case, fault): &Failing| {
+            let settings = dialect.iter().flat_map(|dialect| &dialect.settings);
+            let on_chip = settings.filter(|setting| setting.chip == case.chip && !hangs(fault));
+            let cases = on_chip.dedup().map(|setting| setting.applied_to(case));
+            cases.take_while(|plainer| plainer.function != case.function).collect()
+        };
+        self.improve(failures, failures.iter().map(plainer).collect());
 
-        let start = best.0.clone();
-        reduce_until(&start, &mut |case| {
-            let found = (!gives_up()).then(|| self.first_like(vec![case.clone()], &best.1))?;
-            Some(found.map(|found| best = found).is_some())
-        });
-        best
+        let mut open =
+            failures.iter().map(|(_, fault)| (!hangs(fault)).then(Rounds::default)).collect_vec();
+        while open.iter().any(Option::is_some) && !gives_up() {
+            let candidates = open.iter_mut().zip(&*failures).map(|(rounds, (best, _))| {
+                let cases = rounds.as_mut().map_or_else(Vec::new, |it| it.candidates(best));
+                rounds.take_if(|_| cases.is_empty());
+                cases
+            });
+            let candidates = candidates.collect();
+            self.improve(failures, candidates);
+        }
     }
 }

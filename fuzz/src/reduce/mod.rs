@@ -8,11 +8,14 @@
 mod flow;
 mod numbers;
 mod outputs;
+mod rounds;
 mod runs;
 mod settings;
 mod shader;
 mod values;
 mod vectors;
+
+pub(crate) use rounds::Rounds;
 
 use foldproof_ir::Function;
 use foldproof_ir::case::Case;

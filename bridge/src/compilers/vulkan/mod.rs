@@ -117,6 +117,10 @@ impl Driver {
             .map_err(|error| format!("cannot find foldproof itself: {error}"))?;
         let mut environment =
             vec![("MESA_SHADER_CACHE_DISABLE", "true".into()), ("LP_NUM_THREADS", "1".into())];
+        if request.exe.is_none() && !families.is_empty() {
+            // Loading the other drivers takes longer than compiling a shader.
+            environment.push(("VK_LOADER_DRIVERS_SELECT", "*radeon*".into()));
+        }
         if let Some(manifest) = &request.exe {
             std::fs::metadata(manifest).map_err(|error| {
                 format!("cannot read the driver's manifest {manifest}: {error}")
