@@ -6,7 +6,6 @@ use foldproof_interp::{Kernel, Machine};
 use foldproof_ir::bits::mask;
 use foldproof_ir::term::Term;
 use itertools::Itertools;
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
 const MAX_BITS: u32 = 36;
@@ -23,6 +22,14 @@ pub struct Enumeration<'g> {
     bits: u32,
     /// Takes each field's bits above the lane number, and then the lane number.
     kernel: Kernel,
+    /// Whether there are two variables, and swapping them gives the very same formula.
+    is_symmetric: bool,
+}
+
+fn commutes<'g>(formula: Term<'g>, [a, b]: [Term<'g>; 2]) -> bool {
+    let swapped =
+        |term| [(a, b), (b, a)].into_iter().find(|pair| pair.0 == term).map(|pair| pair.1);
+    a.bits() == b.bits() && formula.substitute(swapped) == formula
 }
 
 impl<'g> Enumeration<'g> {
@@ -37,6 +44,7 @@ impl<'g> Enumeration<'g> {
         if bits > MAX_BITS || has_transcendentals(formula) {
             return None;
         }
+        let is_symmetric = matches!(fields[..], [(a, _), (b, _)] if commutes(formula, [a, b]));
         let lane = formula.graph().variable(16);
         let formula = formula.substitute(|term| {
             let &(_, position) = fields
@@ -48,6 +56,7 @@ impl<'g> Enumeration<'g> {
         Some(Enumeration {
             fields,
             bits,
+            is_symmetric,
             kernel: Kernel::compile(&inputs, &[formula], 1 << LANE_BITS),
         })
     }
@@ -66,16 +75,23 @@ impl<'g> Enumeration<'g> {
         // The first blocks are full of denormals, which some CPUs are slow at.
         let first = (self.blocks() - sample) / 4;
         self.run_blocks(first..first + sample, None, &mut 0);
-        started.elapsed() * (self.blocks() / sample)
+        started.elapsed() * (self.blocks() / sample) / (1 + u32::from(self.is_symmetric))
     }
 
     pub fn run(&self, deadline: Option<Instant>, inputs_tried: &mut u64) -> Answer<'g> {
-        self.run_blocks(0..self.blocks(), deadline, inputs_tried)
+        let blocks = (0..self.blocks()).filter(|&block| !self.is_mirrored(block));
+        self.run_blocks(blocks, deadline, inputs_tried)
+    }
+
+    /// Whether the first variable is below the second throughout a block, and that does not matter.
+    fn is_mirrored(&self, block: u32) -> bool {
+        let (last, half) = (u64::from(block) << LANE_BITS | mask(LANE_BITS as u8), self.bits / 2);
+        self.is_symmetric && half >= LANE_BITS && last & mask(half as u8) < last >> half
     }
 
     fn run_blocks(
         &self,
-        blocks: Range<u32>,
+        blocks: impl Iterator<Item = u32>,
         deadline: Option<Instant>,
         inputs_tried: &mut u64,
     ) -> Answer<'g> {
@@ -85,15 +101,15 @@ impl<'g> Enumeration<'g> {
         let field = |counter: u64, (variable, position): (Term, u32)| {
             (counter >> position) & mask(variable.bits())
         };
-        let mut previous = !(u64::from(blocks.start) << LANE_BITS);
-        for block in blocks {
+        let mut previous = None;
+        for (done, block) in blocks.enumerate() {
             let counter = u64::from(block) << LANE_BITS;
             for (input, &place) in self.fields.iter().enumerate() {
-                if field(counter ^ previous, place) != 0 {
+                if previous.is_none_or(|previous| field(counter ^ previous, place) != 0) {
                     frame.fill(input, field(counter, place));
                 }
             }
-            previous = counter;
+            previous = Some(counter);
             frame.run();
             *inputs_tried += 1 << self.bits.min(LANE_BITS);
             if let Some(lane) = frame.first_set(0) {
@@ -101,7 +117,7 @@ impl<'g> Enumeration<'g> {
                     self.fields.iter().map(|&place| (place.0, field(counter | lane as u64, place)));
                 return Answer::Model(values.collect());
             }
-            if block % 1024 == 1023 && deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            if done % 1024 == 1023 && deadline.is_some_and(|deadline| Instant::now() > deadline) {
                 return Answer::Open(Doubt::OutOfTime);
             }
         }

@@ -135,7 +135,7 @@ impl<'p> Search<'p> {
             timed.filter(|(duration, _)| *duration < self.time_left() * 3 / 4).unzip();
         // z3 gets a share of the time that enumeration would take, since it is often far quicker.
         let patience =
-            duration.map_or(self.time_left(), |duration| (duration / 3).min(self.time_left() / 6));
+            duration.map_or(self.time_left(), |duration| (duration / 4).min(self.time_left() / 6));
 
         let mut previous = None;
         let answer = 'asked: {

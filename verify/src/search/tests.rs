@@ -300,6 +300,26 @@ fn enumeration_finds_the_only_model_wherever_it_is() {
 }
 
 #[test]
+fn enumeration_skips_mirrored_inputs_only_where_the_variables_commute() {
+    let graph = Graph::default();
+    let (a, b) = (graph.variable(16), graph.variable(16));
+    let search = |formula| {
+        let mut tried = 0;
+        let Answer::Model(model) = Enumeration::of(formula).unwrap().run(None, &mut tried) else {
+            panic!("{formula:?}")
+        };
+        assert!(model.satisfies(formula));
+        tried
+    };
+    for (low, high) in [(0, 0), (0x03ff, 0x03ff), (0x03ff, 0x0400), (0x0400, 0x0400), (1, 0x0801)] {
+        search(a.equals(low) & b.equals(high));
+        search(a.equals(low) & b.equals(high) | a.equals(high) & b.equals(low));
+    }
+    let tried = search(a.equals(0x0800) & b.equals(0x0800));
+    assert!(tried < 0x0800 << 16, "{tried}");
+}
+
+#[test]
 fn exactness_sees_rounding_overflow_and_underflow() {
     let graph = Graph::default();
     let half = |number: f64| graph.constant(Format::F16.encode(number), 16);

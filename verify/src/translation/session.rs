@@ -187,8 +187,12 @@ impl Session<'_> {
         }
         let mut doubts = Vec::new();
         for (index, &goal) in open {
-            let Err(doubt) = self.prove(twins, samples, goal) else { continue };
-            if let Some(found) = self.refute(twins, Some(goal), 0.5) {
+            // Even a question that gets no time takes as long to build as the programs are large.
+            let has_time = !self.lemmas.time_left().is_zero();
+            let proved =
+                if has_time { self.prove(twins, samples, goal) } else { Err(Doubt::OutOfTime) };
+            let Err(doubt) = proved else { continue };
+            if has_time && let Some(found) = self.refute(twins, Some(goal), 0.5) {
                 return Verdict::Refuted(found.into());
             }
             let is_result = index < self.source.outputs.len();
