@@ -33,9 +33,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const BAD_INPUT: u8 = 2;
 
-fn main() -> ExitCode {
-    let out = &mut anstream::stdout();
-    let result = match Cli::parse().command {
+fn run(Cli { command, solver_memory }: Cli, out: &mut dyn Write) -> anyhow::Result<Status> {
+    let mut solver = std::process::Command::new(std::env::current_exe()?);
+    solver.args(["solver", "--solver-memory", &solver_memory.to_string()]);
+    let _isolation = foldproof_verify::Isolation::begin(solver);
+    match command {
         Command::Check(args) => commands::check::run(&args, out),
         Command::Prove(args) => commands::prove::run(&args, out),
         Command::Fuzz(args) => commands::fuzz::run(&args, out),
@@ -45,14 +47,18 @@ fn main() -> ExitCode {
         Command::VulkanClient => foldproof_bridge::compilers::serve()
             .map(|()| Status::Holds)
             .map_err(anyhow::Error::from_boxed),
+        Command::Solver => Ok(foldproof_verify::serve(solver_memory).map(|()| Status::Holds)?),
         Command::Report(args) => commands::report::run(&args, out),
         Command::Gen(args) => commands::programs::generate(&args, out),
         Command::Opt(args) => commands::opt::run(&args, out),
         Command::Run(args) => commands::programs::run(&args, out),
         Command::Passes(args) => commands::passes::run(&args, out),
         Command::Eval(args) => commands::eval::run(&args, out),
-    };
-    ExitCode::from(match result {
+    }
+}
+
+fn main() -> ExitCode {
+    ExitCode::from(match run(Cli::parse(), &mut anstream::stdout()) {
         Ok(Status::Holds) => 0,
         Ok(Status::Refuted) => 1,
         Ok(Status::Undecided) => 3,

@@ -3,5 +3,8 @@
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 pub fn pool(threads: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
-    ThreadPoolBuilder::new().num_threads(threads).stack_size(foldproof_verify::STACK_BYTES).build()
+    ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(foldproof_verify::stack_bytes())
+        .build()
 }

@@ -184,7 +184,7 @@ fn growth() {
 fn main() -> ExitCode {
     let parts = std::env::args().skip(1).filter(|argument| argument != "--bench").collect_vec();
     let is_asked = |part: &str| parts.is_empty() || parts.iter().any(|asked| asked == part);
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(foldproof_verify::STACK_BYTES);
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(foldproof_verify::stack_bytes());
     pool.build_global().expect("nothing has used the pool yet");
 
     println!("| Pass | Verdicts | Median | Mean |\n|---|---|---|---|");

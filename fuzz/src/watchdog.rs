@@ -82,7 +82,7 @@ impl<T: Send + 'static> Watched<T> {
         let ((sender, result), pulse) = (mpsc::channel(), Arc::<Mutex<Pulse>>::default());
         let (owner, shared) = (thread::current(), pulse.clone());
         let thread =
-            thread::Builder::new().stack_size(foldproof_verify::STACK_BYTES).spawn(move || {
+            thread::Builder::new().stack_size(foldproof_verify::stack_bytes()).spawn(move || {
                 PULSE.with(|pulse| _ = pulse.set(shared));
                 _ = sender.send(work());
                 owner.unpark();

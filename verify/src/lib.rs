@@ -20,11 +20,9 @@ mod verdict;
 pub use counterexample::{Counterexample, Line};
 pub use crosscheck::crosscheck;
 pub use prover::{Cause, Diagnosis, Engine, Options, Prover, Query, Remedy};
+pub use smt::{Isolation, serve, stack_bytes};
 pub use translation::{Bounds, Mismatch, Narrowing, Validation, Validator};
 pub use verdict::{Doubt, Verdict};
-
-/// How much stack a thread that proves should have, since z3 recurses on the depth of a formula.
-pub const STACK_BYTES: usize = 256 << 20;
 
 /// The version of the Z3 library that is loaded.
 pub fn solver_version() -> &'static str {

@@ -36,6 +36,10 @@ Exit status: 0 all holds; 1 something is refuted; 2 bad usage or input;
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    /// How much memory each job's z3 may take; a query that needs more is `unknown`
+    #[arg(long, global = true, value_name = "MIB", default_value_t = 768, display_order = 900,
+        value_parser = clap::value_parser!(u32).range(32..))]
+    pub solver_memory: u32,
 }
 
 #[derive(Subcommand)]
@@ -55,6 +59,9 @@ pub enum Command {
     /// Load a Vulkan driver on behalf of a campaign
     #[command(hide = true)]
     VulkanClient,
+    /// Answer z3 queries on behalf of another command
+    #[command(hide = true)]
+    Solver,
     /// Merge saved JSON results, such as shards, and show them in any format
     Report(Report),
     /// Print random programs

@@ -3,19 +3,22 @@
 mod axioms;
 mod direct;
 mod reals;
+mod solver;
+mod workers;
 
 pub use direct::direct;
 pub use reals::over_reals;
+pub use solver::Strategy;
+pub use workers::{Isolation, serve, stack_bytes};
 
-use crate::search::{Answer, Model};
+use crate::search::Answer;
 use crate::verdict::Doubt;
 use foldproof_ir::term::Term;
 use rustc_hash::FxHashSet;
+use solver::{Question, Reply};
 use std::fmt::Write;
 use std::sync::Mutex;
 use std::time::Instant;
-use z3::ast::{BV, Bool};
-use z3::{Params, SatResult, Solver, Tactic};
 
 /// Declarations and one assertion. Names are numbered in order, so equal formulas give equal text.
 pub struct Script<'g> {
@@ -25,20 +28,12 @@ pub struct Script<'g> {
     pub has_unknown_functions: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Strategy {
-    /// Whatever z3 picks.
-    Default,
-    /// Straight to the SAT solver, which skips much of z3's set-up.
-    BitBlast,
-}
-
-/// The scripts that z3 has found unsatisfiable.
+/// The hashes of the scripts that z3 has found unsatisfiable.
 #[derive(Default)]
-pub struct Proofs(Mutex<FxHashSet<String>>);
+pub struct Proofs(Mutex<FxHashSet<blake3::Hash>>);
 
 impl Proofs {
-    fn known(&self) -> std::sync::MutexGuard<'_, FxHashSet<String>> {
+    fn known(&self) -> std::sync::MutexGuard<'_, FxHashSet<blake3::Hash>> {
         self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 }
@@ -50,57 +45,26 @@ impl<'g> Script<'g> {
         deadline: Instant,
         proofs: Option<&Proofs>,
     ) -> Answer<'g> {
-        if proofs.is_some_and(|proofs| proofs.known().contains(&self.text)) {
+        let hash = blake3::hash(self.text.as_bytes());
+        if proofs.is_some_and(|proofs| proofs.known().contains(&hash)) {
             return Answer::Unsatisfiable;
         }
-        let milliseconds = deadline.saturating_duration_since(Instant::now()).as_millis();
-        if milliseconds == 0 {
+        let timeout = deadline.saturating_duration_since(Instant::now());
+        if timeout.as_millis() == 0 {
             return Answer::Open(Doubt::OutOfTime);
         }
-        let solver = match strategy {
-            Strategy::Default => Solver::new(),
-            Strategy::BitBlast => {
-                let steps = "simplify fpa2bv simplify propagate-values ackermannize_bv \
-                    max-bv-sharing bit-blast aig sat";
-                let steps = steps.split(' ').map(Tactic::new);
-                steps.reduce(|chain, step| chain.and_then(&step)).expect("there are steps").solver()
-            }
-        };
-        let mut parameters = Params::new();
-        parameters.set_u32("timeout", milliseconds.try_into().unwrap_or(u32::MAX));
-        solver.set_params(&parameters);
-        solver.from_string(self.text.as_str());
-        if solver.get_assertions().is_empty() {
-            return Answer::Open(Doubt::Solver("it could not read the query".into()));
-        }
-        match solver.check() {
-            SatResult::Unsat => {
-                proofs.map(|proofs| proofs.known().insert(self.text.clone()));
+        let sizes = self.variables.iter().map(|variable| variable.bits()).collect();
+        match workers::ask(&Question { text: (&self.text).into(), sizes, strategy, timeout }) {
+            Reply::Unsatisfiable => {
+                proofs.map(|proofs| proofs.known().insert(hash));
                 Answer::Unsatisfiable
             }
-            SatResult::Sat => match solver.get_model().and_then(|model| self.read(&model)) {
-                Some(model) => Answer::Model(model),
-                None => Answer::Open(Doubt::Solver("it gave no model".into())),
-            },
-            SatResult::Unknown => Answer::Open(match solver.get_reason_unknown() {
-                Some(reason) if !reason.contains("timeout") && !reason.contains("cancel") => {
-                    Doubt::Solver(reason)
-                }
-                _ => Doubt::OutOfTime,
-            }),
+            Reply::Model(values) => {
+                Answer::Model(self.variables.iter().copied().zip(values).collect())
+            }
+            Reply::OutOfTime => Answer::Open(Doubt::OutOfTime),
+            Reply::Failed(why) => Answer::Open(Doubt::Solver(why)),
         }
-    }
-
-    fn read(&self, model: &z3::Model) -> Option<Model<'g>> {
-        let values = self.variables.iter().enumerate().map(|(index, &variable)| {
-            let name = format!("v{index}");
-            let value = match variable.bits() {
-                1 => model.eval(&Bool::new_const(name), true)?.as_bool()?.into(),
-                bits => model.eval(&BV::new_const(name, bits.into()), true)?.as_u64()?,
-            };
-            Some((variable, value))
-        });
-        values.collect()
     }
 }
 

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use cache::Cache;
 use foldproof_fuzz::Shard;
 use foldproof_ir::Rule;
-use foldproof_verify::{Cause, Engine, Options, Prover, Query, Verdict};
+use foldproof_verify::{Cause, Doubt, Engine, Options, Prover, Query, Verdict};
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::io::Write;
@@ -124,7 +124,11 @@ impl Judge<'_> {
         };
         let is_diagnosed = self.gives_hints && matches!(verdict, Verdict::Refuted(_));
         let judgement = Judgement::new(&verdict, is_diagnosed.then(|| self.prover.diagnose(rule)));
-        if let Some(Err(error)) = slot.map(|(cache, key)| cache.put(key, &judgement)) {
+        // A solver that has failed may do better next time.
+        let is_lasting = !matches!(verdict, Verdict::Unknown { doubt: Doubt::Solver(_), .. });
+        if let Some(Err(error)) =
+            slot.filter(|_| is_lasting).map(|(cache, key)| cache.put(key, &judgement))
+        {
             self.cache_warning
                 .call_once(|| render::warn(&format!("cannot write to the cache: {error}")));
         }
