@@ -1,24 +1,36 @@
 //! Reading and writing the user's files.
 
 use crate::render::Diagnostics;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use flate2::read::MultiGzDecoder;
 use foldproof_ir::case::Case;
 use foldproof_ir::syntax;
+use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-/// A file, or standard input for `-`.
-pub fn open(path: &Path) -> Result<Box<dyn Read>> {
-    if path == "-" {
-        return Ok(Box::new(std::io::stdin()));
-    }
-    Ok(Box::new(
-        std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?,
-    ))
+/// Of any file that is read, once it is unpacked.
+const MAX_MEBIBYTES: u64 = 128;
+
+/// A file, unpacked if it ends in `.gz`, or standard input for `-`.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let read = || -> Result<_> {
+        let (limit, mut bytes) = (MAX_MEBIBYTES << 20, Vec::new());
+        let reader: Box<dyn Read> = match path {
+            _ if path == "-" => Box::new(std::io::stdin()),
+            _ if has_extension(path, "gz") => Box::new(MultiGzDecoder::new(File::open(path)?)),
+            _ => Box::new(File::open(path)?),
+        };
+        reader.take(limit).read_to_end(&mut bytes)?;
+        ensure!((bytes.len() as u64) < limit, "a file must be under {MAX_MEBIBYTES} MiB");
+        Ok(bytes)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    std::io::read_to_string(open(path)?).with_context(|| format!("cannot read {}", path.display()))
+    String::from_utf8(read(path)?)
+        .with_context(|| format!("cannot read {}; save it as UTF-8", path.display()))
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
@@ -38,7 +50,7 @@ pub fn files_below(directory: &Path) -> Result<Vec<PathBuf>> {
 pub fn parse_cases(name: &str, text: &str) -> Result<Vec<Case>> {
     let cases =
         syntax::parse_cases(text).map_err(|errors| Diagnostics::new(name, text, &errors))?;
-    anyhow::ensure!(!cases.is_empty(), "{name} has no function");
+    ensure!(!cases.is_empty(), "{name} has no function");
     Ok(cases)
 }
 
@@ -49,9 +61,10 @@ pub fn read_cases(path: &Path) -> Result<Vec<Case>> {
 /// A file that no one sees until it is given its name.
 fn draft(directory: &Path, bytes: &[u8]) -> std::io::Result<tempfile::NamedTempFile> {
     std::fs::create_dir_all(directory)?;
-    let mut file =
-        tempfile::Builder::new().make_in(directory, |path| std::fs::File::create_new(path))?;
-    file.write_all(bytes).map(|()| file)
+    let mut file = tempfile::Builder::new().make_in(directory, |path| File::create_new(path))?;
+    file.write_all(bytes)?;
+    // A full disk may show only now.
+    file.as_file().sync_all().map(|()| file)
 }
 
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {

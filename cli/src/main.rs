@@ -32,6 +32,8 @@ enum Status {
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const BAD_INPUT: u8 = 2;
+/// What a shell shows for a program that SIGPIPE has ended.
+const CLOSED_PIPE: u8 = 141;
 
 fn run(Cli { command, solver_memory }: Cli, out: &mut dyn Write) -> anyhow::Result<Status> {
     let mut solver = std::process::Command::new(std::env::current_exe()?);
@@ -53,8 +55,13 @@ fn run(Cli { command, solver_memory }: Cli, out: &mut dyn Write) -> anyhow::Resu
         Command::Opt(args) => commands::opt::run(&args, out),
         Command::Run(args) => commands::programs::run(&args, out),
         Command::Passes(args) => commands::passes::run(&args, out),
+        Command::Completions { shell } => commands::completions::run(shell, out),
         Command::Eval(args) => commands::eval::run(&args, out),
     }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
 }
 
 fn main() -> ExitCode {
@@ -62,14 +69,10 @@ fn main() -> ExitCode {
         Ok(Status::Holds) => 0,
         Ok(Status::Refuted) => 1,
         Ok(Status::Undecided) => 3,
+        Err(error) if is_closed_pipe(&error) => CLOSED_PIPE,
         Err(error) => {
-            let is_closed_pipe = error
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|e| e.kind() == ErrorKind::BrokenPipe);
-            if !is_closed_pipe {
-                // There is nowhere left to report a failure to report.
-                let _ = writeln!(anstream::stderr(), "{}", render::error(&error));
-            }
+            // There is nowhere left to report a failure to report.
+            let _ = writeln!(anstream::stderr(), "{}", render::error(&error));
             BAD_INPUT
         }
     })

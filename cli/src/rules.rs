@@ -6,7 +6,6 @@ use crate::results::MesaOrigin;
 use anyhow::{Context, Result, bail, ensure};
 use foldproof_bridge::mesa;
 use foldproof_ir::{Rule, syntax};
-use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
@@ -18,8 +17,15 @@ pub struct Entry {
     pub file: String,
     pub line: usize,
     pub mesa: Option<MesaOrigin>,
-    /// What foldproof lacks, if it cannot read the rule.
-    pub rule: Result<Rule, String>,
+    pub rule: Result<Rule, Unread>,
+}
+
+/// Why an entry has no rule.
+pub enum Unread {
+    /// It has something that foldproof lacks.
+    Unsupported(String),
+    /// The entry stands for a whole Mesa rule file, which failed like this.
+    FailedFile(String),
 }
 
 impl Entry {
@@ -37,21 +43,29 @@ pub fn builtin() -> Result<Vec<Entry>> {
 /// The rules at some paths, then those given as text. All errors are reported together.
 /// `defines` is for Mesa's rules.
 pub fn load(paths: &[PathBuf], inline: &[String], defines: &str) -> Result<Vec<Entry>> {
-    gather(
+    let entries = gather(
         paths
             .iter()
             .map(|path| from_selection(path, defines))
             .chain(inline.iter().map(|text| from_argument(text, defines))),
-    )
+    )?;
+    unless_all_failed(entries)
+}
+
+/// A file that fails is bad input, unless there are rules to go on with.
+fn unless_all_failed(entries: Vec<Entry>) -> Result<Vec<Entry>> {
+    let failures = entries.iter().map(|entry| match &entry.rule {
+        Err(Unread::FailedFile(why)) => Some(why.as_str()),
+        _ => None,
+    });
+    match failures.collect::<Option<Vec<_>>>() {
+        Some(failures) if !failures.is_empty() => bail!("{}", failures.join("\n")),
+        _ => Ok(entries),
+    }
 }
 
 fn gather(results: impl IntoIterator<Item = Result<Vec<Entry>>>) -> Result<Vec<Entry>> {
-    let (entries, errors): (Vec<_>, Vec<_>) = results.into_iter().partition_result();
-    if errors.is_empty() {
-        Ok(entries.into_iter().flatten().collect())
-    } else {
-        Err(Diagnostics::merged(&errors).into())
-    }
+    Ok(Diagnostics::gather(results)?.into_iter().flatten().collect())
 }
 
 fn from_argument(text: &str, defines: &str) -> Result<Vec<Entry>> {
@@ -76,6 +90,9 @@ fn from_selection(selection: &Path, defines: &str) -> Result<Vec<Entry>> {
     };
     let mut entries =
         if path.is_dir() { from_directory(path, defines)? } else { from_file(path, defines)? };
+    if line.is_some() {
+        entries = unless_all_failed(entries)?;
+    }
     let nearest = entries
         .iter()
         .map(|entry| entry.line)
@@ -110,10 +127,20 @@ fn from_file(path: &Path, defines: &str) -> Result<Vec<Entry>> {
     if !files::has_extension(path, "py") {
         return from_text(&path.display().to_string(), &files::read_text(path)?);
     }
-    let imported = mesa::import_file(path, defines)
-        .with_context(|| format!("cannot import {}", path.display()))?;
     let shown = mesa::place_in_checkout(path).map_or(path.into(), |(_, relative)| relative);
-    Ok(from_mesa(&shown.display().to_string(), imported))
+    let (file, failure) =
+        (shown.display().to_string(), format!("cannot import {}", path.display()));
+    match mesa::import_file(path, defines) {
+        Ok(imported) => Ok(from_mesa(&file, imported)),
+        Err(error @ (mesa::Error::Io(_) | mesa::Error::NoPython(_) | mesa::Error::Defines(_))) => {
+            Err(error).context(failure)
+        }
+        Err(error) => {
+            let (name, text) = (file.clone(), format!("; the rules of {file}"));
+            let rule = Err(Unread::FailedFile(format!("{failure}: {error}")));
+            Ok(vec![Entry { name, text, file, line: 1, mesa: None, rule }])
+        }
+    }
 }
 
 fn from_text(file: &str, text: &str) -> Result<Vec<Entry>> {
@@ -133,7 +160,8 @@ fn from_text(file: &str, text: &str) -> Result<Vec<Entry>> {
 fn from_mesa(file: &str, imported: Vec<mesa::Imported>) -> Vec<Entry> {
     let entry = |mesa::Imported { pass, index, line, condition, test_status, text, rule }| {
         let name = if pass.is_empty() { text.clone() } else { format!("{pass}[{index}]") };
-        let rule = rule.map(|rule| Rule { name: Some(name.clone()), ..rule });
+        let rule =
+            rule.map(|rule| Rule { name: Some(name.clone()), ..rule }).map_err(Unread::Unsupported);
         Entry {
             name,
             text,
@@ -152,7 +180,8 @@ pub fn for_pass(path: Option<&Path>) -> Result<Option<std::sync::Arc<[Rule]>>> {
         return Ok(None);
     };
     let mut usable = Vec::new();
-    for Entry { name, file, line, rule, .. } in from_selection(path, "")? {
+    for Entry { name, file, line, rule, .. } in load(&[path.into()], &[], "")? {
+        let rule = rule.map_err(|(Unread::Unsupported(why) | Unread::FailedFile(why))| why);
         match rule.and_then(|rule| foldproof_opt::algebraic::obstacle(&rule).map_or(Ok(rule), Err))
         {
             Ok(rule) => usable.push(rule),

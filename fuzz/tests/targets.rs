@@ -38,7 +38,7 @@ fn every_target_holds() {
     let targets = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz_targets"));
     for file in targets.unwrap().map(|file| file.unwrap().path()) {
         let name = file.file_stem().unwrap().to_str().unwrap();
-        let count = if name == target::ROUND_TRIP { 3000 } else { 300 };
+        let count = if name.starts_with("read_") { 3000 } else { 300 };
         inputs(name, count).for_each(|bytes| target::run(name, &bytes));
     }
 }

@@ -30,6 +30,10 @@ Examples:
 Exit status: 0 all holds; 1 something is refuted; 2 bad usage or input;
 3 nothing is refuted, but something is unknown, unsupported or vacuous.";
 
+fn examples(lines: &[&str]) -> String {
+    lines.iter().fold("Examples:".into(), |text, line| text + "\n  foldproof " + line)
+}
+
 /// Proves shader-compiler rewrite rules and fuzzes optimization passes, bit for bit.
 #[derive(Parser)]
 #[command(version, after_help = AFTER_HELP)]
@@ -45,16 +49,22 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Prove the built-in rules, fuzz every pass and replay the built-in cases
+    #[command(after_help = examples(&["check"]))]
     Check(Check),
     /// Prove rules, or find the simplest input that refutes them
+    #[command(after_help = examples(&["prove -e '(fadd a 0.0) => a'", "prove mine.rules --bits 16,32 --denormals keep", "prove ~/src/mesa --show values", "prove ~/src/mesa --baseline baseline.json"]))]
     Prove(Prove),
     /// Run random programs before and after a pass or a real compiler, and reduce any difference
+    #[command(after_help = examples(&["fuzz --pass pipeline --time 60", "fuzz --pass algebraic --rules mine.rules", "fuzz --target llvm-opt -- -passes=instcombine"]))]
     Fuzz(Fuzz),
     /// Prove that the programs in one file refine those in another
+    #[command(after_help = examples(&["tv before.ssa after.ssa", "tv before.ll after.ll --timeout 60"]))]
     Tv(Tv),
     /// Rerun saved cases; the status is 1 if a fault shows
+    #[command(after_help = examples(&["replay findings", "replay findings --rules mine.rules"]))]
     Replay(Replay),
     /// Print the smallest form of a failing case
+    #[command(after_help = examples(&["reduce big.ssa > small.ssa", "reduce big.ssa --test ./still-crashes -- -O2"]))]
     Reduce(Reduce),
     /// Load a Vulkan driver on behalf of a campaign
     #[command(hide = true)]
@@ -63,17 +73,26 @@ pub enum Command {
     #[command(hide = true)]
     Solver,
     /// Merge saved JSON results, such as shards, and show them in any format
+    #[command(after_help = examples(&["report part-*.json --format html > report.html"]))]
     Report(Report),
     /// Print random programs
+    #[command(after_help = examples(&["gen --seed 7 --instructions 100"]))]
     Gen(Gen),
     /// Apply a pass to programs
+    #[command(after_help = examples(&["opt --pass modifiers --validate shader.ssa"]))]
     Opt(Opt),
     /// Interpret programs, showing every value; what is mediump, at 32 and at 16 bits
+    #[command(after_help = examples(&["gen | foldproof run -"]))]
     Run(Run),
     /// Check a table of opcode results against the interpreter
+    #[command(after_help = examples(&["eval results.tsv"]))]
     Eval(Eval),
     /// List the passes, with their rewrites and guards
+    #[command(after_help = examples(&["passes --format json"]))]
     Passes(PlainOutput),
+    /// Print a script with which a shell completes commands and options
+    #[command(after_help = examples(&["completions bash > foldproof.bash"]))]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

@@ -1,13 +1,12 @@
 //! `replay`, and the loading of cases.
 
 use crate::compilers::Compilers;
-use crate::render::shell;
+use crate::render::{Diagnostics, shell};
 use crate::results::{Fault, Replay, Replayed, Run};
 use crate::{Status, args, files, rules};
 use anyhow::{Context, Result, anyhow, ensure};
 use foldproof_fuzz::{PATIENCE, RealCompiler, Subject, target};
 use foldproof_ir::case::Case;
-use itertools::Itertools;
 use std::io::Write;
 use std::path::Path;
 use std::time::Instant;
@@ -52,7 +51,7 @@ pub fn load(path: &Path, retarget: &args::Retarget) -> Result<Vec<(String, Case)
 
 /// cargo-fuzz keeps each target's artifacts in a directory of the target's name.
 fn artifact(path: &Path, retarget: &args::Retarget) -> Result<Case> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let bytes = files::read(path)?;
     let directory = path
         .canonicalize()?
         .parent()
@@ -107,8 +106,8 @@ impl Tested {
 }
 
 pub fn replay(args: &args::Replay, out: &mut dyn Write) -> Result<Status> {
-    let cases: Vec<_> =
-        args.paths.iter().map(|path| load(path, &args.retarget)).flatten_ok().try_collect()?;
+    let cases =
+        Diagnostics::gather(args.paths.iter().map(|path| load(path, &args.retarget)))?.concat();
     let command = |file: &str| {
         shell::command(
             ["replay".into(), shell::path(file)].into_iter().chain(args.retarget.words()),

@@ -3,7 +3,7 @@
 use super::Report;
 use crate::render::{BAD, Diagnostics, counted, styled};
 use crate::{Status, args, files};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use foldproof_interp::{Evaluator, LANES, Lanes, Operation};
 use foldproof_ir::bits::mask;
 use foldproof_ir::opcode::Slot;
@@ -36,11 +36,7 @@ struct Tally {
 }
 
 pub fn run(args: &args::Eval, out: &mut dyn Write) -> Result<Status> {
-    let (name, mut reader) = (args.file.display().to_string(), files::open(&args.file)?);
-    if files::has_extension(&args.file, "gz") {
-        reader = Box::new(flate2::read::MultiGzDecoder::new(reader));
-    }
-    let text = std::io::read_to_string(reader).with_context(|| format!("cannot read {name}"))?;
+    let (name, text) = (args.file.display().to_string(), files::read_text(&args.file)?);
 
     let (mut tally, mut vectors, mut errors) = (Tally::default(), Vec::new(), Vec::new());
     let mut end = 0;

@@ -2,6 +2,7 @@
 
 pub mod cases;
 pub mod check;
+pub mod completions;
 pub mod eval;
 pub mod fuzz;
 pub mod opt;

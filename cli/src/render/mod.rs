@@ -69,12 +69,18 @@ impl Diagnostics {
                 .render(&[Level::ERROR.primary_title(&error.message).element(snippet)])
         };
         let more = errors.len().checked_sub(Self::MOST_SHOWN).filter(|&more| more > 0);
-        let more = more.map(|more| format!("and {} in {file}", counted(more, "more error")));
+        let more =
+            more.map(|more| format!("and at least {} in {file}", counted(more, "more error")));
         Diagnostics(errors.iter().take(Self::MOST_SHOWN).map(render).chain(more).join("\n"))
     }
 
-    pub fn merged(errors: &[anyhow::Error]) -> Diagnostics {
-        Diagnostics(errors.iter().map(error).join("\n"))
+    /// All the items, or else all the errors.
+    pub fn gather<T>(
+        results: impl IntoIterator<Item = anyhow::Result<T>>,
+    ) -> anyhow::Result<Vec<T>> {
+        let (items, errors): (Vec<_>, Vec<_>) = results.into_iter().partition_result();
+        anyhow::ensure!(errors.is_empty(), Diagnostics(errors.iter().map(error).join("\n")));
+        Ok(items)
     }
 }
 

@@ -151,6 +151,12 @@ impl Judgement {
         }
     }
 
+    /// For what never reached the prover.
+    pub fn unknown(reason: &str) -> Judgement {
+        let (verdict, reason) = ("unknown".into(), Some(reason.into()));
+        Judgement { verdict, reason, counterexample: None, hints: None }
+    }
+
     pub fn status(&self) -> Status {
         status_of(&self.verdict)
     }

@@ -18,16 +18,17 @@ impl Workdir {
         Workdir(directory)
     }
 
+    /// Without cargo's library path, the binary has to find Z3 on its own.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.0).env_remove("LD_LIBRARY_PATH");
+        command.env("XDG_CACHE_HOME", self.0.path().join(".cache"));
+        command
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Finished {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_foldproof"));
-        // Without cargo's library path, the binary has to find Z3 on its own.
-        let output = command
-            .args(arguments)
-            .current_dir(&self.0)
-            .env_remove("LD_LIBRARY_PATH")
-            .env("XDG_CACHE_HOME", self.0.path().join(".cache"))
-            .output()
-            .unwrap();
+        let output =
+            self.command(env!("CARGO_BIN_EXE_foldproof")).args(arguments).output().unwrap();
         let [out, err] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Finished { status: output.status.code().unwrap(), out, err }

@@ -28,7 +28,7 @@ const DIRECTIVES: [&str; 12] = [
 
 /// Reads a file of well-formed functions, each followed by the lines that make it a [`Case`].
 pub fn parse_cases(text: &str) -> Result<Vec<Case>, Vec<Error>> {
-    let mut cursor = Cursor::new(text);
+    let mut cursor = Cursor::new(text).map_err(|error| vec![error])?;
     let (mut cases, mut errors) = (Vec::new(), Vec::new());
     while !cursor.is_done() {
         let (start, keyword) = (cursor.position, cursor.peek().text);
@@ -47,7 +47,7 @@ pub fn parse_cases(text: &str) -> Result<Vec<Case>, Vec<Error>> {
 
 /// Reads one input for a function, as written after `input`.
 pub fn parse_input(text: &str, function: &Function) -> Result<Vec<u64>, Error> {
-    let mut cursor = Cursor::new(text);
+    let mut cursor = Cursor::new(text)?;
     let input = input(&mut cursor, function)?;
     if cursor.is_done() { Ok(input) } else { Err(cursor.expected("no more values")) }
 }
@@ -159,7 +159,7 @@ fn program(cursor: &mut Cursor) -> Result<Function, Vec<Error>> {
 
 /// Reads callees that have no entry, without checking them.
 pub(crate) fn parse_library(text: &str) -> Result<Vec<Function>, Vec<Error>> {
-    let (mut cursor, mut functions) = (Cursor::new(text), Vec::new());
+    let (mut cursor, mut functions) = (Cursor::new(text).map_err(|error| vec![error])?, Vec::new());
     while !cursor.is_done() {
         let role = starts_callee(&cursor).ok_or_else(|| cursor.expected("a built-in"))?;
         cursor.advance();

@@ -3,11 +3,14 @@
 use super::Error;
 use super::tokens::Token;
 use crate::rule::{Expr, Kind, Operation};
+use std::cell::Cell;
 
 /// How deeply an expression may nest, once its `define`s are expanded.
 pub(super) const MAX_DEPTH: usize = 100;
 /// How many operations and operands it may then have.
 pub(super) const MAX_NODES: usize = 10_000;
+/// How many the expansions in one file may have together.
+const MAX_EXPANDED: usize = 1_000_000;
 
 #[derive(Clone)]
 pub(super) struct Macro {
@@ -25,9 +28,23 @@ struct Call<'c> {
 
 impl Macro {
     /// The body with the arguments in place of the parameters, for a call nested `depth` deep.
-    pub fn call(&self, arguments: &[Expr], depth: usize, at: &Token) -> Result<Expr, Error> {
-        Call { parameters: &self.parameters, arguments, at, room: MAX_NODES }
-            .expand(&self.body, depth)
+    /// Adds its size to `expanded`.
+    pub fn call(
+        &self,
+        arguments: &[Expr],
+        depth: usize,
+        at: &Token,
+        expanded: &Cell<usize>,
+    ) -> Result<Expr, Error> {
+        if expanded.get() > MAX_EXPANDED {
+            let message =
+                format!("the `define`s of one file may expand to {MAX_EXPANDED} parts in all");
+            return Err(at.error(message));
+        }
+        let mut call = Call { parameters: &self.parameters, arguments, at, room: MAX_NODES };
+        let expr = call.expand(&self.body, depth);
+        expanded.update(|count| count + MAX_NODES - call.room);
+        expr
     }
 }
 

@@ -8,6 +8,7 @@ use crate::literal::Literal;
 use crate::rule::{Expr, Guard, Kind, Mark, Operation, infer};
 use crate::{Control, Format, Licences, Opcode, Rule, Words};
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 
 pub fn parse_rules(text: &str) -> Result<Vec<Rule>, Vec<Error>> {
     Defines::default().parse_rules(text)
@@ -45,7 +46,7 @@ fn parse_items(
     text: &str,
     item: impl Fn(&RuleReader, &mut Cursor) -> Result<Rule, Error>,
 ) -> Result<Vec<Rule>, Vec<Error>> {
-    let mut cursor = Cursor::new(text);
+    let mut cursor = Cursor::new(text).map_err(|error| vec![error])?;
     let (mut rules, mut errors) = (Vec::new(), Vec::new());
     while !cursor.is_done() {
         let start = cursor.position;
@@ -85,6 +86,8 @@ enum Part {
 #[derive(Clone, Default)]
 pub(super) struct RuleReader {
     macros: FxHashMap<String, Macro>,
+    /// How many nodes the calls of macros have made so far.
+    expanded: Cell<usize>,
 }
 
 impl RuleReader {
@@ -223,7 +226,7 @@ impl RuleReader {
         let mut expr = match self.macros.get(name) {
             Some(definition) => {
                 check_arity(definition.parameters.len())?;
-                definition.call(&operands, depth, &first)?
+                definition.call(&operands, depth, &first, &self.expanded)?
             }
             None => {
                 let opcode = opcode_named(name).map_err(|message| head.error(message))?;

@@ -4,6 +4,10 @@ use super::{Error, Span};
 use crate::bits::Sizes;
 
 const PUNCTUATION: &str = "(){},:";
+/// Some 300,000 rules, or twice as many instructions.
+const MAX_TOKENS: usize = 1 << 22;
+/// Reading stops after this many errors, since each may cost a pass over the rest.
+const MAX_ERRORS: usize = 1000;
 
 #[derive(Clone, Debug)]
 pub(super) struct Token<'t> {
@@ -13,8 +17,8 @@ pub(super) struct Token<'t> {
     /// From 1.
     pub line: usize,
     pub starts_line: bool,
-    /// How many parentheses and braces are open before the token.
-    depth: usize,
+    /// The position after the bracket that closes this one, if one does.
+    group_end: Option<u32>,
 }
 
 impl Token<'_> {
@@ -75,12 +79,13 @@ fn token_length(rest: &str, first: char) -> usize {
 pub(super) struct Cursor<'t> {
     tokens: Vec<Token<'t>>,
     pub position: usize,
+    errors: usize,
 }
 
 impl<'t> Cursor<'t> {
-    pub fn new(text: &'t str) -> Self {
+    pub fn new(text: &'t str) -> Result<Self, Error> {
         let mut tokens: Vec<Token> = Vec::new();
-        let (mut offset, mut line, mut depth) = (0, 1, 0usize);
+        let (mut offset, mut line, mut open) = (0, 1, Vec::new());
         while let Some(first) = text[offset..].chars().next() {
             let rest = &text[offset..];
             if first == ';' {
@@ -92,14 +97,25 @@ impl<'t> Cursor<'t> {
                 let span = offset..offset + token_length(rest, first);
                 let starts_line = tokens.last().is_none_or(|last| last.line != line);
                 offset = span.end;
-                tokens.push(Token { text: &text[span.clone()], span, line, starts_line, depth });
-                depth = (depth + usize::from("({".contains(first)))
-                    .saturating_sub(usize::from(")}".contains(first)));
+                let (text, group_end) = (&text[span.clone()], None);
+                tokens.push(Token { text, span, line, starts_line, group_end });
+                if "({".contains(first) {
+                    open.push(tokens.len() - 1);
+                } else if ")}".contains(first)
+                    && let Some(opener) = open.pop()
+                {
+                    tokens[opener].group_end = Some(tokens.len() as u32);
+                }
+                if tokens.len() == MAX_TOKENS {
+                    let message =
+                        format!("a file must have under {MAX_TOKENS} words and signs; split it");
+                    return Err(tokens[MAX_TOKENS - 1].error(message));
+                }
             }
         }
         let end = tokens.last().map_or(0, |last| last.span.end);
-        tokens.push(Token { text: "", span: end..end, line, starts_line: true, depth: 0 });
-        Cursor { tokens, position: 0 }
+        tokens.push(Token { text: "", span: end..end, line, starts_line: true, group_end: None });
+        Ok(Cursor { tokens, position: 0, errors: 0 })
     }
 
     pub fn ahead(&self, count: usize) -> &Token<'t> {
@@ -128,11 +144,7 @@ impl<'t> Cursor<'t> {
 
     /// The token after the bracketed group that starts here.
     pub fn after_group(&self) -> &Token<'t> {
-        let depth = self.peek().depth;
-        self.tokens[self.position + 1..]
-            .iter()
-            .find(|token| token.depth <= depth)
-            .unwrap_or(self.peek())
+        &self.tokens[self.peek().group_end.map_or(self.tokens.len() - 1, |end| end as usize)]
     }
 
     pub fn eat(&mut self, text: &str) -> bool {
@@ -145,6 +157,9 @@ impl<'t> Cursor<'t> {
         let token = self.peek();
         match token.text {
             "" => token.error(format!("expected {what}, but the text ends here")),
+            found if found == "#" || found.starts_with("//") => {
+                token.error(format!("expected {what}, found `{found}`; a comment starts with `;`"))
+            }
             found => token.error(format!("expected {what}, found `{found}`")),
         }
     }
@@ -204,7 +219,9 @@ impl<'t> Cursor<'t> {
 
     /// After an error in what began at `start`, moves on to the next line that `resumes` accepts.
     pub fn recover(&mut self, start: usize, resumes: impl Fn(&Self) -> bool) {
-        self.position = (start + 1).min(self.tokens.len() - 1);
+        self.errors += 1;
+        let next = if self.errors < MAX_ERRORS { start + 1 } else { usize::MAX };
+        self.position = next.min(self.tokens.len() - 1);
         while !(self.is_done() || self.peek().starts_line && resumes(self)) {
             self.advance();
         }

@@ -2,7 +2,7 @@
 
 use crate::render::shell;
 use crate::results::Job;
-use crate::rules::Entry;
+use crate::rules::{Entry, Unread};
 use crate::{args, baseline};
 use foldproof_fuzz::Shard;
 use foldproof_ir::syntax;
@@ -44,6 +44,9 @@ pub fn command(args: &args::Prove, job: &Job, entry: &Entry) -> String {
     } else {
         match entry.file.as_str() {
             "-e" => words.extend(args.rules.iter().map(|rule| format!("--rule={rule}"))),
+            file if matches!(entry.rule, Err(Unread::FailedFile(_))) => {
+                words.push(shell::path(file))
+            }
             file => words.push(format!("{}:{}", shell::path(file), entry.line)),
         }
         words.extend(args.defines.iter().map(|path| format!("--defines={}", path.display())));

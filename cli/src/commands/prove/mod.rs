@@ -5,7 +5,7 @@ mod job;
 
 use crate::render::{self, Progress};
 use crate::results::{Judgement, Proof, Proofs, Run};
-use crate::rules::{self, Entry};
+use crate::rules::{self, Entry, Unread};
 use crate::{Status, args, baseline};
 use anyhow::{Context, Result, bail};
 use cache::Cache;
@@ -94,7 +94,10 @@ impl Judge<'_> {
             let started = Instant::now();
             let judgement = match &entry.rule {
                 Ok(rule) => self.recall_or_prove(number, &entry, rule)?,
-                Err(lacking) => Judgement::new(&Verdict::Unsupported(lacking.clone()), None),
+                Err(Unread::Unsupported(what)) => {
+                    Judgement::new(&Verdict::Unsupported(what.clone()), None)
+                }
+                Err(Unread::FailedFile(why)) => Judgement::unknown(why),
             };
             progress.advance();
             let Entry { name, text: rule, file, line, mesa, .. } = entry;

@@ -7,7 +7,6 @@ use foldproof_bridge::llvm::{self, Definition, Role};
 use foldproof_bridge::{Lifted, Unsupported, align, spirv};
 use foldproof_ir::Function;
 use itertools::Itertools;
-use std::io::Read;
 use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,10 +43,7 @@ fn form(path: &Path) -> Form {
 pub fn read([before, after]: [&Path; 2]) -> Result<[File; 2]> {
     ensure!(before != "-" || after != "-", "only one file can be standard input");
     let read = |path: &Path, other| -> Result<File> {
-        let (name, mut bytes) = (path.display().to_string(), Vec::new());
-        files::open(path)?
-            .read_to_end(&mut bytes)
-            .with_context(|| format!("cannot read {name}"))?;
+        let (name, bytes) = (path.display().to_string(), files::read(path)?);
         Ok(File { name, form: form(if path == "-" { other } else { path }), bytes })
     };
     let [before, after] = [read(before, after)?, read(after, before)?];

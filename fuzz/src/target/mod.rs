@@ -1,4 +1,7 @@
-//! The bodies of the cargo-fuzz targets: one for each pass, `pipeline`, `round_trip` and `solver`.
+//! The bodies of the cargo-fuzz targets: one for each pass and each reader, `pipeline`, `round_trip`
+//! and `solver`.
+
+mod readers;
 
 use crate::generate::{Generator, Limits, Scope};
 use crate::oracle::{Checker, Permit};
@@ -6,12 +9,10 @@ use crate::subject::Subject;
 use arbitrary::Unstructured;
 use foldproof_ir::case::Case;
 use foldproof_ir::shader::{Choice, Narrowed, Storage, Witness};
-use foldproof_ir::syntax;
-use itertools::Itertools;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-/// Printing and parsing undo one another, for generated programs and for any text that parses.
+/// Printing and parsing undo one another, for generated programs.
 pub const ROUND_TRIP: &str = "round_trip";
 /// The interpreter and z3 agree on a straight-line program.
 pub const SOLVER: &str = "solver";
@@ -84,11 +85,13 @@ pub fn run(target: &str, bytes: &[u8]) {
 
 /// Fails with a file that shows the fault, and describes it in a comment.
 pub fn check(target: &str, bytes: &[u8]) -> Result<(), String> {
+    if let Some((_, read)) = readers::ALL.iter().find(|reader| reader.0 == target) {
+        return read(bytes);
+    }
     let (case, mediump) = sample_noting(target, bytes);
     second_opinion(&case, &mediump)?;
     match target {
-        ROUND_TRIP => program_round_trip(&case)
-            .and_then(|()| text_round_trip(&String::from_utf8_lossy(bytes))),
+        ROUND_TRIP => readers::program_round_trip(&case),
         SOLVER => {
             let complaint =
                 |case: &Case| foldproof_verify::crosscheck(&case.function, &case.inputs[0]).err();
@@ -104,34 +107,4 @@ pub fn judge(subject: &Subject, checker: &mut Checker, case: &Case) -> Result<()
     checker.check(case).map_or(Ok(()), |fault| {
         Err(format!("; {}\n{}", fault.symptom, subject.minimize(case, &fault)))
     })
-}
-
-fn program_round_trip(case: &Case) -> Result<(), String> {
-    let (text, expected) = (case.to_string(), case.function.renumbered());
-    let is_same = |read: &Case| {
-        let function = read.function.renumbered();
-        let mut blocks = function.blocks.iter().zip(&expected.blocks);
-        read.to_string() == text
-            && blocks.all(|(a, b)| {
-                (&a.phis, &a.instructions, &a.exit) == (&b.phis, &b.instructions, &b.exit)
-            })
-    };
-    match syntax::parse_cases(&text).as_deref() {
-        Ok([read]) if is_same(read) => Ok(()),
-        Ok(_) => Err(format!("; this reads back as something else\n{text}")),
-        Err(errors) => Err(format!("; this does not read back: {}\n{text}", errors[0].message)),
-    }
-}
-
-fn text_round_trip(text: &str) -> Result<(), String> {
-    syntax::parse_cases(text).iter().flatten().try_for_each(program_round_trip)?;
-    let printed = |text: &str| {
-        Some(syntax::parse_rules(text).ok()?.iter().map(|rule| format!("{rule:#}\n")).join(""))
-    };
-    match printed(text) {
-        Some(once) if printed(&once).as_ref() != Some(&once) => {
-            Err(format!("; these rules do not read back\n{once}"))
-        }
-        _ => Ok(()),
-    }
 }
