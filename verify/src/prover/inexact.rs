@@ -73,14 +73,16 @@ impl Attempt<'_> {
                     return Some(Doubt::NoRealMeaning(lacking));
                 }
             };
-            let is_constant = encoding.applies().value().is_some();
-            if !is_constant
-                && matches!(
-                    applies.solve(Strategy::Default, deadline, proofs),
-                    Answer::Unsatisfiable
-                )
-            {
-                return Some(Doubt::NoRealMeaning("an input to which the rule applies".into()));
+            // A rule that applies to nothing would pass the next test, so that must be ruled out.
+            if encoding.applies().value().is_none() {
+                match applies.solve(Strategy::Default, deadline, proofs) {
+                    Answer::Model(_) => {}
+                    Answer::Open(doubt) => return Some(doubt),
+                    Answer::Unsatisfiable => {
+                        let lacking = "an input to which the rule applies";
+                        return Some(Doubt::NoRealMeaning(lacking.into()));
+                    }
+                }
             }
             self.record("real", &task.instance, controls, || script.text.clone());
             match script.solve(Strategy::Default, deadline, proofs) {

@@ -32,7 +32,10 @@ fn pool() -> MutexGuard<'static, Option<Pool>> {
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// While this lives, z3 runs in other processes, started as needed. Otherwise it runs in this one.
+/// Once one is made, z3 runs in other processes, started as needed. Until then it runs in this one.
+///
+/// Dropping it ends the idle workers. z3 stays out of this process even then, since a thread that
+/// was abandoned may go on asking while the process exits.
 #[must_use]
 pub struct Isolation(());
 
@@ -48,7 +51,9 @@ impl Isolation {
 
 impl Drop for Isolation {
     fn drop(&mut self) {
-        pool().take();
+        if let Some(pool) = pool().as_mut() {
+            pool.idle.clear();
+        }
     }
 }
 
@@ -70,7 +75,9 @@ pub fn ask(question: &Question) -> Reply {
         // It may be in any state now.
         Ok(failed @ Reply::Failed(_)) => failed,
         Ok(reply) => {
-            pool().iter_mut().zip([worker]).for_each(|(pool, worker)| pool.idle.push(worker));
+            if let Some(pool) = pool().as_mut() {
+                pool.idle.push(worker);
+            }
             reply
         }
         Err(error) if error.kind() == ErrorKind::WouldBlock => Reply::OutOfTime,

@@ -183,15 +183,22 @@ impl Lemmas {
         };
         let forms = [target.float].into_iter().chain(constants::forms(source.float, target.float));
         let deadline = Instant::now() + self.time_left().mul_f64(share);
-        let is_impossible = |script: smt::Script| {
-            matches!(
-                script.solve(Strategy::Default, deadline, Some(&self.proofs)),
-                Answer::Unsatisfiable
-            )
+        let is_satisfiable = |script: smt::Script| match script.solve(
+            Strategy::Default,
+            deadline,
+            Some(&self.proofs),
+        ) {
+            Answer::Unsatisfiable => Some(false),
+            Answer::Model(_) => Some(true),
+            Answer::Open(_) => None,
         };
         // What has no value over the reals, such as a division by zero, could be equal to anything.
-        forms.filter_map(script).any(is_impossible)
-            && smt::over_reals(!source.undefined).is_ok_and(|script| !is_impossible(script))
+        let has_value = || {
+            source.undefined.is(0)
+                || smt::over_reals(!source.undefined)
+                    .is_ok_and(|script| is_satisfiable(script) == Some(true))
+        };
+        forms.filter_map(script).any(|script| is_satisfiable(script) == Some(false)) && has_value()
     }
 
     /// False if that is not easy to tell.
