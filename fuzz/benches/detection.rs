@@ -3,6 +3,9 @@
 //!
 //! `cargo bench --profile dev --bench detection [-- FILE...]`. It fails if a dropped guard escapes.
 
+#[path = "../tests/unguarded/mod.rs"]
+mod unguarded;
+
 use foldproof_fuzz::{Fault, Generator, Limits, Scope, Subject, Symptom};
 use foldproof_ir::syntax;
 use itertools::Itertools;
@@ -60,15 +63,9 @@ fn table(title: &str, faults: &[(String, Subject)]) -> bool {
     caught == rows.len()
 }
 
-fn dropped_guards() -> Result<Vec<(String, Subject)>, String> {
-    let guards = Subject::built_in().flat_map(|subject| {
-        let guards = subject.passes()[0].guards().iter().filter(|guard| guard.changes_values);
-        guards.map(move |guard| {
-            let name = format!("{}/{}", subject.name, guard.name);
-            Ok((name, subject.clone().without_guard(Some(guard.name))?))
-        })
-    });
-    guards.collect()
+fn dropped_guards() -> Vec<(String, Subject)> {
+    let label = |it: &Subject| format!("{}/{}", it.name, it.dropped.unwrap_or_default());
+    unguarded::subjects().into_iter().map(|subject| (label(&subject), subject)).collect()
 }
 
 /// Each rule is the only one that its pass has.
@@ -87,7 +84,7 @@ fn wrong_rules(path: &str) -> Result<Vec<(String, Subject)>, String> {
 }
 
 fn main() -> Result<ExitCode, String> {
-    let all_caught = table("Dropped guard", &dropped_guards()?);
+    let all_caught = table("Dropped guard", &dropped_guards());
     for path in std::env::args().skip(1).filter(|argument| argument != "--bench") {
         table("Wrong rule", &wrong_rules(&path)?);
     }

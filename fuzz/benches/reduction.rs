@@ -6,6 +6,8 @@
 
 #[path = "../tests/measure/mod.rs"]
 mod measure;
+#[path = "../tests/unguarded/mod.rs"]
+mod unguarded;
 
 use itertools::Itertools;
 use measure::Reduction;
@@ -29,7 +31,7 @@ fn main() -> ExitCode {
     println!(
         "| Dropped guard | Failing programs | Findings (instructions, ms, calls) |\n|---|---|---|"
     );
-    for subject in measure::unguarded_subjects() {
+    for subject in unguarded::subjects() {
         let guard = subject.dropped.unwrap_or_default();
         let is_named = named.iter().any(|name| name == guard);
         if !named.is_empty() && !is_named {

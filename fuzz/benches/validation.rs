@@ -5,8 +5,10 @@
 //! `guards` or `growth`. With `renumbered` too, the targets lose their names. It fails
 //! on a verdict that the interpreter contradicts.
 
-use foldproof_fuzz::{Exhibit, Limits, Scope, Subject, guess_narrowing};
+#[path = "../tests/unguarded/mod.rs"]
+mod unguarded;
 
+use foldproof_fuzz::{Exhibit, Limits, Scope, Subject, guess_narrowing};
 use foldproof_ir::{Function, Licences, syntax};
 use foldproof_opt::{Ledger, Pass, Trail};
 use foldproof_verify::{Validator, Verdict};
@@ -142,12 +144,8 @@ fn dropped_guard(subject: Subject) -> (Vec<&'static str>, usize) {
 
 /// Says whether nothing was proved that the interpreter shows to be wrong.
 fn dropped_guards() -> bool {
-    let subjects = Subject::built_in().flat_map(|subject| {
-        let guards = subject.passes()[0].guards().iter().filter(|guard| guard.changes_values);
-        guards.filter_map(move |guard| subject.clone().without_guard(Some(guard.name)).ok())
-    });
     let rows: Vec<_> =
-        subjects.collect_vec().into_par_iter().with_max_len(1).map(dropped_guard).collect();
+        unguarded::subjects().into_par_iter().with_max_len(1).map(dropped_guard).collect();
     let refuted = rows.iter().filter(|(verdicts, _)| verdicts.contains(&"refuted")).count();
     let contradictions: usize = rows.iter().map(|(_, count)| count).sum();
     let pairs: usize = rows.iter().map(|(verdicts, _)| verdicts.len()).sum();

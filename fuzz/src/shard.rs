@@ -23,7 +23,7 @@ impl Shard {
     }
 
     /// The number in the whole job, from 0, of this part's item at a position.
-    pub fn number(self, position: u64) -> u64 {
+    pub(crate) fn number(self, position: u64) -> u64 {
         position * u64::from(self.count) + u64::from(self.index - 1)
     }
 

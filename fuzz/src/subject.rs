@@ -156,12 +156,12 @@ impl Subject {
     }
 
     /// The one pass that a fault is in.
-    pub fn blamed(&self, fault: &Fault) -> Subject {
+    pub(crate) fn blamed(&self, fault: &Fault) -> Subject {
         self.alone(self.makers[fault.pass])
     }
 
     /// The pass of this name, or else the first.
-    pub(crate) fn only(&self, name: Option<&str>) -> Subject {
+    pub(crate) fn pass_named(&self, name: Option<&str>) -> Subject {
         self.alone(
             *self.makers.iter().find(|maker| name == Some(maker.0)).unwrap_or(&self.makers[0]),
         )
@@ -174,11 +174,10 @@ impl Subject {
     }
 
     /// A failing case as the [blamed](Subject::blamed) pass got it, so that it replays on its own.
-    pub fn isolate(&self, case: &Case, fault: &Fault) -> Case {
+    pub(crate) fn isolate(&self, case: &Case, fault: &Fault) -> Case {
         let blamed = self.blamed(fault);
         Case {
             function: fault.given.clone(),
-
             pass: Some(blamed.name.into()),
             dropped_guard: blamed.dropped.map(String::from),
             rules: blamed.own_rules.as_deref().unwrap_or_default().to_vec(),
@@ -206,7 +205,7 @@ impl Subject {
     }
 
     /// The same subject with the rules that a case has.
-    pub(crate) fn with_only(&self, rules: &[Rule]) -> Subject {
+    pub(crate) fn with_case_rules(&self, rules: &[Rule]) -> Subject {
         Subject { own_rules: (!rules.is_empty()).then(|| rules.into()), ..self.clone() }
     }
 

@@ -157,7 +157,7 @@ impl Triage {
     /// Each fault keeps its identity.
     fn with_rules(&self, rules: &[Rule]) -> Triage {
         let shared_names = self.shared_names.clone();
-        Triage { shared_names, ..Triage::of(self.subject.with_only(rules)) }
+        Triage { shared_names, ..Triage::of(self.subject.with_case_rules(rules)) }
     }
 
     fn needed_rules(&mut self, case: &Case, symptom: &Symptom, identity: &str) -> Vec<Rule> {

@@ -1,7 +1,7 @@
 //! Survives a sweep that never returns. Nothing can stop a thread from outside, so the work runs
 //! on one that can be abandoned, and it keeps its core until the process ends.
 
-use crate::oracle::{Exhibit, Fault, Symptom};
+use crate::oracle::{Fault, Symptom};
 use foldproof_ir::Function;
 use std::cell::OnceCell;
 use std::panic::resume_unwind;
@@ -110,15 +110,7 @@ impl<T: Send + 'static> Watched<T> {
             sweep.waited > self.patience.saturating_mul(shares as u32)
         })?;
         pulse.is_abandoned = true;
-        let evidence = Exhibit::Given(Box::new(given.clone()));
-        Some(Box::new(Fault {
-            symptom: Symptom::Hangs,
-            pass,
-            given,
-            input: 0,
-            proved_input: None,
-            evidence,
-        }))
+        Some(Box::new(Fault::without_output(Symptom::Hangs, pass, given)))
     }
 
     pub fn wait(mut self) -> Outcome<T> {

@@ -100,9 +100,7 @@ fn trying_every_choice_confirms_each_accepted_run() {
         if sites.len() > 12 || witness.is_empty() {
             continue;
         }
-        let inputs = (0..inputs[0].len())
-            .map(|index| Lanes::from_fn(|lane| inputs[lane][index]))
-            .collect_vec();
+        let inputs = Lanes::block(&inputs);
         let found = interpreter.run(&target, &inputs, Mask::MAX, None);
         let explains = |choices: Vec<_>| {
             let run = interpreter.replay(
@@ -171,7 +169,7 @@ fn findings_reduce_through_calls_arrays_and_variables() {
         let summary = Campaign { max_failures: 5, ..Campaign::new(subject) }.run(&|| {});
         assert!(!summary.findings.is_empty(), "{guard}");
         for function in summary.findings.iter().map(|finding| &finding.case.function) {
-            let size: usize = function.bodies().map(|body| body.function.size()).sum();
+            let size = function.total_size();
             assert!(
                 size <= 8 && function.variables.len() + function.globals.len() <= 3,
                 "{guard}\n{function}"

@@ -2,6 +2,7 @@
 
 mod common;
 mod measure;
+mod unguarded;
 
 use common::{case, with_rules};
 use foldproof_fuzz::{Limits, Scope, Subject, reduce, reduce_until};
@@ -111,7 +112,7 @@ fn reduction_does_not_slip_to_another_fault() {
 #[test]
 fn the_findings_of_dropped_guards_are_few_and_minimal() {
     let guards = ["clone-body", "copy-out", "no-flush", "chain-narrows", "no-clamp", "toggle-neg"];
-    let mut subjects = measure::unguarded_subjects();
+    let mut subjects = unguarded::subjects();
     subjects.retain(|subject| guards.contains(&subject.dropped.unwrap()));
     assert!(subjects.len() >= guards.len());
 

@@ -1,3 +1,5 @@
+//! The validator on generated programs, alone and within campaigns.
+
 mod common;
 
 use common::{case, with_rules};

@@ -1,12 +1,12 @@
 //! One run of a straight-line function, by the interpreter and by z3.
 
 use crate::functions::Functions;
-use crate::search::Answer;
+use crate::search::{Answer, has_transcendentals};
 use crate::smt::{self, Strategy};
 use foldproof_interp::Interpreter;
 use foldproof_ir::lower::{Lowering, Scalar};
 use foldproof_ir::program::{Operand, Step, Value};
-use foldproof_ir::term::{self, Graph};
+use foldproof_ir::term::Graph;
 use foldproof_ir::{Function, Licences};
 use rustc_hash::FxHashMap;
 use std::time::{Duration, Instant};
@@ -28,9 +28,7 @@ pub fn crosscheck(function: &Function, input: &[u64]) -> Result<usize, String> {
         };
         let strict =
             agrees.substitute(|term| lowering.choices.contains(&term).then(|| term.like(0)));
-        let is_approximate =
-            term::reachable(&[strict]).iter().any(|term| term.prim().is_transcendental());
-        if lanes.opaque & 1 == 1 || is_approximate {
+        if lanes.opaque & 1 == 1 || has_transcendentals(strict) {
             continue;
         }
         let differs = Functions::default().free_nan_bits(&[!strict])[0];

@@ -1,6 +1,10 @@
+//! Pairs of programs with known verdicts.
+
 use foldproof_ir::{Function, syntax};
 use foldproof_verify::{Bounds, Narrowing, Validation, Validator, Verdict};
 use std::time::Duration;
+
+const ALL: &str = "{nsz,nnan,ninf,contract,reassoc}";
 
 fn function(text: &str) -> Function {
     let text = format!("function f{}", text.replace(" / ", "\n"));
@@ -100,17 +104,17 @@ fn the_sign_of_a_zero_shows_through_a_division() {
 
 #[test]
 fn inexact_rewrites_need_every_licence() {
-    let (all, after) = ("{nsz,nnan,ninf,contract,reassoc}", "%r:32 = fadd %a, -4.0 / return %r");
+    let after = "%r:32 = fadd %a, -4.0 / return %r";
     let before = |inner: &str| {
-        format!("%s:32 = fadd{inner} %a, -3.0 / %r:32 = fadd{all} %s, -0.99999994 / return %r")
+        format!("%s:32 = fadd{inner} %a, -3.0 / %r:32 = fadd{ALL} %s, -0.99999994 / return %r")
     };
-    expect("proved-real", "(%a:32)", &before(all), after);
+    expect("proved-real", "(%a:32)", &before(ALL), after);
     let whole = |inner| before(inner).replace("-0.99999994", "-1.0");
-    expect("proved-real", "(%a:32)", &whole(all), after);
+    expect("proved-real", "(%a:32)", &whole(ALL), after);
     expect("refuted", "(%a:32)", &whole("{nsz,nnan,ninf}"), after);
-    expect("refuted", "(%a:32)", &before(all), &after.replace("-4.0", "-5.0"));
+    expect("refuted", "(%a:32)", &before(ALL), &after.replace("-4.0", "-5.0"));
     // A square that rounds does not excuse, or refute, the root that is taken of it.
-    let root = format!("%s:16 = fmul{all} %a, %a / %r:16 = fsqrt{all} %s / return %r");
+    let root = format!("%s:16 = fmul{ALL} %a, %a / %r:16 = fsqrt{ALL} %s / return %r");
     expect("proved-real", "(%a:16)", &root, "%r:16 = fabs %a / return %r");
     expect("refuted", "(%a:16)", &root, "return %a");
 }
@@ -271,13 +275,12 @@ fn a_target_may_not_gain_mediump() {
 
 #[test]
 fn an_inexact_rewrite_is_no_fault_even_where_it_is_not_proved() {
-    let all = "{nsz,nnan,ninf,contract,reassoc}";
     let pairs = [
         // The zeros differ.
-        (format!("%c:1 = flt{all} %b, %a / %m:16 = bcsel %c, %b, %a"), "%m:16 = fmin %a, %b"),
+        (format!("%c:1 = flt{ALL} %b, %a / %m:16 = bcsel %c, %b, %a"), "%m:16 = fmin %a, %b"),
         // The product underflows, although the source is exactly zero.
         (
-            format!("%q:16 = fdiv{all} 0.0, %a / %m:16 = fdiv{all} %q, %b"),
+            format!("%q:16 = fdiv{ALL} 0.0, %a / %m:16 = fdiv{ALL} %q, %b"),
             "%p:16 = fmul %a, %b / %m:16 = fdiv 0.0, %p",
         ),
     ];
@@ -291,8 +294,6 @@ fn an_inexact_rewrite_is_no_fault_even_where_it_is_not_proved() {
         assert_ne!(verdict.name(), "refuted", "{before}");
     }
 }
-
-const ALL: &str = "{nsz,nnan,ninf,contract,reassoc}";
 
 #[track_caller]
 fn is_not_proved(header: &str, before: &str, after: &str) {

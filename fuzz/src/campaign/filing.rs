@@ -31,8 +31,9 @@ impl Stage {
     {
         let mut through = Vec::new();
         self.running.retain_mut(|(thread, before)| {
-            let after = thread.poll().map(|outcome| outcome.unwrap_or_else(|_| before.clone()));
-            after.map(|after| through.push(after)).is_none()
+            let Some(outcome) = thread.poll() else { return true };
+            through.push(outcome.unwrap_or_else(|_| before.clone()));
+            false
         });
         while self.running.len() < campaign.jobs.max(1)
             && let Some(finding) = self.waiting.pop_front()

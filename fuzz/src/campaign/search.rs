@@ -68,12 +68,10 @@ impl<T: Tested> Board<T> {
         let goes_on = !self.is_closed.load(SeqCst)
             && self.failures.load(SeqCst) < max_failures
             && time.is_none_or(|time| self.started.elapsed() < time);
-        let (end, size) = (
-            shard.share_of(programs),
-            limits.instructions.div_ceil(Limits::default().instructions),
-        );
-        let batch = (subject.batch().div_ceil(size.max(1)) as u64)
-            .min(end.div_ceil(self.desks.len() as u64));
+        let end = shard.share_of(programs);
+        let times_usual_size = limits.instructions.div_ceil(Limits::default().instructions).max(1);
+        let share_of_one_job = end.div_ceil(self.desks.len() as u64);
+        let batch = (subject.batch().div_ceil(times_usual_size) as u64).min(share_of_one_job);
         // Under the lock, so that `settled` never misses a position that is taken.
         let mut desk = lock(&self.desks[job]);
         let position = goes_on.then(|| self.next.fetch_add(batch, SeqCst));

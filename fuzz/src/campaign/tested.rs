@@ -60,7 +60,7 @@ impl Subject {
 
     /// The one pass that a finding is for, set up as its case says.
     fn pass_of(&self, Finding { case, .. }: &Finding) -> Subject {
-        self.only(case.pass.as_deref()).with_only(&case.rules)
+        self.pass_named(case.pass.as_deref()).with_case_rules(&case.rules)
     }
 }
 
@@ -105,7 +105,7 @@ impl Tested for Subject {
         let case =
             Triage::of(blamed.clone()).minimize(&finding.case, &finding.fault.symptom, gives_up);
 
-        let alone = blamed.with_only(&case.rules);
+        let alone = blamed.with_case_rules(&case.rules);
         let mut checker = alone.checker();
         let fault = checker.check(&case).unwrap_or(finding.fault);
         let [rewrites, _] = alone.activity(&checker.coverage);

@@ -26,6 +26,10 @@ use rand::{Rng, SeedableRng};
 use seeds::Seeds;
 use std::sync::Arc;
 
+/// With the next, how many random bytes a numbered program gets: enough to reach its size.
+const BYTES_PER_INSTRUCTION: usize = 64;
+const SPARE_INSTRUCTIONS: usize = 8;
+
 /// The sizes and modes that programs may have.
 #[derive(Clone, Debug)]
 pub struct Scope {
@@ -108,7 +112,7 @@ impl Generator {
     }
 
     /// Also writes programs with variables and calls.
-    pub fn with_shaders(self) -> Generator {
+    pub(crate) fn with_shaders(self) -> Generator {
         Generator { palette: Palette { has_shaders: true, ..self.palette }, ..self }
     }
 
@@ -124,17 +128,14 @@ impl Generator {
     /// The program that a campaign with this seed has at this position.
     pub fn numbered(&mut self, seed: u64, number: u64) -> Case {
         let stream = SmallRng::seed_from_u64(seed).next_u64();
-        let mut bytes = vec![0; 64 * (self.palette.limits.instructions + 8)];
+        let instructions = self.palette.limits.instructions + SPARE_INSTRUCTIONS;
+        let mut bytes = vec![0; BYTES_PER_INSTRUCTION * instructions];
         SmallRng::seed_from_u64(stream ^ number).fill_bytes(&mut bytes);
-        self.generate(&mut Unstructured::new(&bytes))
+        self.generate_noting(&mut Unstructured::new(&bytes)).0
     }
 
-    pub fn generate(&mut self, bytes: &mut Unstructured) -> Case {
-        self.generate_noting(bytes).0
-    }
-
-    /// Also returns the operations and temporaries that the generator meant to be mediump.
-    pub fn generate_noting(&mut self, bytes: &mut Unstructured) -> (Case, Witness) {
+    /// The program for some bytes, and its operations and temporaries that were meant to be mediump.
+    pub(crate) fn generate_noting(&mut self, bytes: &mut Unstructured) -> (Case, Witness) {
         let mut dice = Dice::new(bytes);
         let input_seed = dice.bits(32);
         let mut function = Function::new("main", self.mode(&mut dice));
@@ -147,20 +148,16 @@ impl Generator {
         if let Some(setting) = &setting {
             (function.mode.controls, function.features) = (setting.controls, setting.features);
         }
-        let (function, mediump) =
-            match self.palette.has_shaders && dice.one_in(self.palette.shapes.len() + 1) {
-                true => shader::write(function, dice, &self.palette.limits),
-                false => (
-                    Builder::new(function, dice, &self.palette, &mut self.seeds).finish(),
-                    Witness::new(),
-                ),
-            };
+        let is_shader = self.palette.has_shaders && dice.one_in(self.palette.shapes.len() + 1);
+        let (function, mediump) = if is_shader {
+            shader::write(function, dice, &self.palette.limits)
+        } else {
+            (Builder::new(function, dice, &self.palette, &mut self.seeds).finish(), Witness::new())
+        };
         let draw = if self.palette.is_uniform { inputs::uniform } else { inputs::for_function };
         let inputs = draw(&function, self.palette.limits.inputs, input_seed);
-        (
-            Case { inputs, chip: setting.and_then(|setting| setting.chip), ..function.into() },
-            mediump,
-        )
+        let chip = setting.and_then(|setting| setting.chip);
+        (Case { inputs, chip, ..function.into() }, mediump)
     }
 
     fn mode(&self, dice: &mut Dice) -> Mode {

@@ -40,16 +40,20 @@ pub(super) fn is_componentwise(rule: &Rule) -> bool {
         && rule.source.walk().all(|expr| expr.swizzle.is_empty())
 }
 
+fn conditions_on(rule: &Rule, variable: usize) -> impl Iterator<Item = Meaning> {
+    let is_it =
+        move |expr: &&Expr| matches!(expr.kind, Kind::Variable { index, .. } if index == variable);
+    let conditions = rule.source.walk().filter(is_it).flat_map(|expr| &expr.conditions);
+    conditions.map(|condition| condition.meaning)
+}
+
 impl<'a> Builder<'a, '_, '_> {
     pub(super) fn plant(&mut self) {
         let (id, rule) = self.pick_shape();
         let sizes = self.sizes_for(rule);
-        let lanes =
-            if self.dice.one_in(10) && is_componentwise(rule) && self.palette.dialect.is_none() {
-                2
-            } else {
-                1
-            };
+        let is_packed =
+            self.dice.one_in(10) && is_componentwise(rule) && self.palette.dialect.is_none();
+        let lanes = if is_packed { 2 } else { 1 };
         let planting = self.bind(id, Instance { rule, sizes }, lanes, 1);
         let (root, is_private) = (&rule.source, !self.dice.one_in(4));
         let body = |builder: &mut Self| {
@@ -104,14 +108,6 @@ impl<'a> Builder<'a, '_, '_> {
         height: usize,
     ) -> Planting<'r> {
         let rule = instance.rule;
-        let conditions = |variable| {
-            let is_it = move |expr: &&Expr| match expr.kind {
-                Kind::Variable { index, .. } => index == variable,
-                _ => false,
-            };
-            let conditions = rule.source.walk().filter(is_it).flat_map(|expr| &expr.conditions);
-            conditions.map(|condition| condition.meaning)
-        };
         let is_constant =
             |variable: usize| rule.variables[variable].constant || rule.guard_reads(variable);
         let mut seed = Vec::new();
@@ -120,7 +116,6 @@ impl<'a> Builder<'a, '_, '_> {
             seed = seeds.get(self.dice.below(seeds.len().max(1))).cloned().unwrap_or_default();
         }
 
-        let may_ignore = rule.source.operations().any(|operation| operation.opcode.passes_on(1));
         let mut seed = seed.into_iter();
         let bindings = rule.variables.iter().enumerate().map(|(index, variable)| {
             // A scalar where a vector is needed stands for copies of itself.
@@ -138,30 +133,40 @@ impl<'a> Builder<'a, '_, '_> {
                 });
                 let constants = constants.collect_vec();
                 self.gather(&constants, ty)
-            } else if self.dice.one_in(if may_ignore { 6 } else { 64 }) {
-                self.partial(ty, variable.base)
-            } else if conditions(index).any(|meaning| matches!(meaning, Meaning::Boolean))
-                || (variable.base == Base::Bool && ty.bits > 1)
-            {
-                let depth = self.dice.below(3);
-                self.bounded(ty, Base::Bool, depth)
-            } else if conditions(index).any(|meaning| matches!(meaning, Meaning::Range(_))) {
-                self.bounded(ty, variable.base, 2)
-            } else if variable.base == Base::Bool {
-                self.value(ty, variable.base)
             } else {
-                // The fewer variables a shape has, the more it depends on what they stand for.
-                let stacks =
-                    height < MAX_STACK && self.dice.one_in(2 * rule.variables.len().pow(2));
-                stacks.then(|| self.stacked((ty, variable.base), height)).flatten().unwrap_or_else(
-                    || match self.dice.one_in(3) {
-                        true => self.value(ty, variable.base),
-                        false => self.parameter(ty, variable.base),
-                    },
-                )
+                self.free_operand(rule, index, ty, height)
             }
         });
         Planting { bindings: bindings.collect(), instance, lanes }
+    }
+
+    /// What a variable stands for, if it need not be a constant.
+    fn free_operand(&mut self, rule: &Rule, variable: usize, ty: Type, height: usize) -> Operand {
+        let base = rule.variables[variable].base;
+        let has_condition = |test: fn(Meaning) -> bool| conditions_on(rule, variable).any(test);
+        let may_ignore = rule.source.operations().any(|operation| operation.opcode.passes_on(1));
+        if self.dice.one_in(if may_ignore { 6 } else { 64 }) {
+            self.partial(ty, base)
+        } else if has_condition(|it| matches!(it, Meaning::Boolean))
+            || (base == Base::Bool && ty.bits > 1)
+        {
+            let depth = self.dice.below(3);
+            self.bounded(ty, Base::Bool, depth)
+        } else if has_condition(|it| matches!(it, Meaning::Range(_))) {
+            self.bounded(ty, base, 2)
+        } else if base == Base::Bool {
+            self.value(ty, base)
+        } else if height < MAX_STACK
+            // The fewer variables a shape has, the more it depends on what they stand for.
+            && self.dice.one_in(2 * rule.variables.len().pow(2))
+            && let Some(shape) = self.stacked((ty, base), height)
+        {
+            shape
+        } else if self.dice.one_in(3) {
+            self.value(ty, base)
+        } else {
+            self.parameter(ty, base)
+        }
     }
 
     /// One part of the source, for a user that reads `width` components.

@@ -21,15 +21,20 @@ pub fn compare(
     let diverges = source.returned & (target.undefined | target.exhausted)
         | source.exhausted & target.returned;
     let mut failures = vec![(diverges, Symptom::Diverges)];
-    let mut compared = 0;
-    let outputs =
-        source.outputs.iter().zip(&target.outputs).zip(source.wrong_outputs(target, evaluator));
-    for (index, (((a, _), (b, _)), wrong)) in outputs.enumerate() {
-        let judged = source.returned & target.returned & !(a.undefined | a.opaque | b.opaque);
-        compared += u64::from(judged.count_ones());
-        failures.push((wrong & b.undefined, Symptom::Undefined(index)));
-        failures.push((wrong & !b.undefined, Symptom::Differs(index)));
+    let outputs = target.outputs.iter().zip(source.wrong_outputs(target, evaluator));
+    for (index, ((found, _), wrong)) in outputs.enumerate() {
+        failures.push((wrong & found.undefined, Symptom::Undefined(index)));
+        failures.push((wrong & !found.undefined, Symptom::Differs(index)));
     }
     failures.retain(|(lanes, _)| *lanes != 0);
-    (failures, compared)
+    (failures, compared_outputs(source, target))
+}
+
+/// How many outputs, over all lanes, are defined in the source and known on both sides.
+pub fn compared_outputs(source: &Run, target: &Run) -> u64 {
+    let pairs = source.outputs.iter().zip(&target.outputs);
+    let judged = pairs.map(|((a, _), (b, _))| {
+        source.returned & target.returned & !(a.undefined | a.opaque | b.opaque)
+    });
+    judged.map(|lanes| u64::from(lanes.count_ones())).sum()
 }

@@ -48,7 +48,7 @@ pub fn add_counts<K: Ord + Clone>(counts: &mut BTreeMap<K, u64>, more: &BTreeMap
 
 impl Coverage {
     /// Hands over the counts so far, and starts again from zero.
-    pub fn take(&mut self) -> Coverage {
+    pub(crate) fn take(&mut self) -> Coverage {
         let ledgers = self.ledgers.iter_mut().map(Ledger::take).collect();
         let kept = std::mem::take(&mut self.ledgers);
         Coverage {
@@ -57,7 +57,7 @@ impl Coverage {
         }
     }
 
-    pub fn merge(&mut self, other: &Coverage) {
+    pub(crate) fn merge(&mut self, other: &Coverage) {
         self.ledgers.resize_with(self.ledgers.len().max(other.ledgers.len()), Ledger::default);
         self.ledgers.iter_mut().zip(&other.ledgers).for_each(|(ledger, other)| ledger.merge(other));
         add_counts(&mut self.verdicts, &other.verdicts);
@@ -82,17 +82,5 @@ impl Coverage {
         let mut total = Share::default();
         self.modes.values().for_each(|&share| total.add(share));
         total
-    }
-
-    /// The mode in which the smallest share of outputs was compared.
-    pub fn weakest_mode(&self) -> Option<(Mode, Share)> {
-        let modes = self
-            .modes
-            .iter()
-            .map(|(&mode, &share)| (mode, share))
-            .filter(|(_, share)| share.outputs > 0);
-        modes.min_by(|a, b| {
-            a.1.percent().total_cmp(&b.1.percent()).then_with(|| a.0.words().cmp(&b.0.words()))
-        })
     }
 }

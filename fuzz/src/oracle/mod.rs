@@ -11,6 +11,7 @@
 mod changes;
 mod compare;
 mod coverage;
+mod fault;
 mod guided;
 mod history;
 mod inexact;
@@ -20,7 +21,9 @@ mod replay;
 mod symptom;
 mod validation;
 
+pub(crate) use compare::compared_outputs;
 pub use coverage::{Coverage, Share, add_counts};
+pub use fault::{Exhibit, Fault};
 pub(crate) use guided::Rigour;
 pub use narrowing::guess_narrowing;
 pub(crate) use permit::Level;
@@ -30,7 +33,7 @@ pub use symptom::Symptom;
 use crate::watchdog;
 use changes::Changes;
 use compare::Engines;
-use foldproof_interp::{Evidence, LANES, Lanes};
+use foldproof_interp::{LANES, Lanes};
 use foldproof_ir::case::Case;
 use foldproof_ir::program::Names;
 use foldproof_ir::shader::Witness;
@@ -39,32 +42,13 @@ use foldproof_opt::{Ledger, Liberties, Pass, catch_panic};
 use foldproof_verify::{Mismatch, Validation, Validator, Verdict};
 use guided::{Freedom, Pair};
 
-#[derive(Clone, Debug)]
-pub struct Fault {
-    pub symptom: Symptom,
-    /// The position of the first pass that goes wrong.
-    pub pass: usize,
-    /// What that pass was given.
-    pub given: Function,
-    /// Which of the case's inputs shows it.
-    pub input: usize,
-    /// The input that shows it in their place, if it took the prover to find one.
-    pub proved_input: Option<Vec<u64>>,
-    /// The function before the sweep that goes wrong, and after it.
-    pub evidence: Exhibit,
-}
-
-#[derive(Clone, Debug)]
-pub enum Exhibit {
-    Runs(Box<[Evidence; 2]>),
-    /// Where the fault shows without a run.
-    Listings(Box<[Function; 2]>),
-    /// Where the sweep gave nothing back.
-    Given(Box<Function>),
-}
-
 /// A [`Fault`] within one pass.
-type Flaw = (Symptom, usize, Exhibit);
+struct Flaw {
+    symptom: Symptom,
+    /// Counted through all the blocks of inputs.
+    lane: usize,
+    evidence: Exhibit,
+}
 
 /// Makes the pass at a position.
 type Rebuild = Box<dyn Fn(usize) -> Box<dyn Pass>>;
@@ -104,7 +88,7 @@ impl Checker {
     }
 
     /// Says how to replace a pass that has panicked, and so may be in any state.
-    pub fn rebuilding(self, rebuild: impl Fn(usize) -> Box<dyn Pass> + 'static) -> Checker {
+    pub(crate) fn rebuilding(self, rebuild: impl Fn(usize) -> Box<dyn Pass> + 'static) -> Checker {
         Checker { rebuild: Some(Box::new(rebuild)), ..self }
     }
 
@@ -122,12 +106,13 @@ impl Checker {
         let fault = (0..self.passes.len()).find_map(|pass| {
             let (mut stages, mut proved_input) = (vec![function.clone()], None);
             let flaw = self.check_pass(pass, &mut function, &mut stages, &blocks);
-            let (symptom, lane, evidence) = flaw.or_else(|| {
+            let Flaw { symptom, lane, evidence } = flaw.or_else(|| {
                 let validates = self.validates || case.needs_proof;
                 let Mismatch { input, result, runs } =
                     validates.then(|| self.validate(pass, &stages))??;
                 proved_input = Some(input);
-                Some((Symptom::of_mismatch(result, &runs[1]), 0, Exhibit::Runs(runs.into())))
+                let symptom = Symptom::of_mismatch(result, &runs[1]);
+                Some(Flaw { symptom, lane: 0, evidence: Exhibit::Runs(runs.into()) })
             })?;
             let start = lane / LANES * LANES;
             let input = start + (lane - start) % (case.inputs.len() - start).max(1);
@@ -177,8 +162,8 @@ impl Checker {
             Ok(rests) => rests,
             Err(panic) => {
                 self.rebuild.iter().for_each(|rebuild| *pass = rebuild(index));
-                let given = Exhibit::Given(Box::new(stages[stages.len() - 1].clone()));
-                return Some((Symptom::Panics(panic), 0, given));
+                let evidence = Exhibit::Given(Box::new(stages[stages.len() - 1].clone()));
+                return Some(Flaw { symptom: Symptom::Panics(panic), lane: 0, evidence });
             }
         };
         let freedom = Freedom { liberties, claimed: &claimed };
@@ -187,8 +172,26 @@ impl Checker {
             let witness = witness.clone();
             return self.replay([source, target], &witness, blocks);
         }
-        let (sound, last) =
-            (&stages[..stages.len() - usize::from(problem.is_some())], &stages[stages.len() - 1]);
+        let sound = &stages[..stages.len() - usize::from(problem.is_some())];
+        let last = &stages[stages.len() - 1];
+        if let Some(flaw) = self.check_sweeps(sound, freedom, blocks) {
+            Some(flaw)
+        } else if let Some(problem) = problem {
+            Some(listed(Symptom::Malformed(problem), [&sound[sound.len() - 1], last]))
+        } else {
+            (!rests)
+                .then(|| listed(Symptom::NoFixpoint, [&stages[0], stages.get(1).unwrap_or(last)]))
+        }
+    }
+
+    /// `sound` has the function before the first sweep, and after each that left it well-formed.
+    fn check_sweeps(
+        &mut self,
+        sound: &[Function],
+        freedom: Freedom,
+        blocks: &[Vec<Lanes>],
+    ) -> Option<Flaw> {
+        let liberties = freedom.liberties;
         let sweeps: Vec<_> =
             sound.array_windows().map(|[before, after]| Changes::between(before, after)).collect();
 
@@ -202,25 +205,10 @@ impl Checker {
             let ends = Changes::between(&sound[0], &sound[sweeps.len()]);
             self.clears(&ends, freedom, blocks)
         };
-        let flaw = sweeps.iter().find_map(|changes| {
+        sweeps.iter().find_map(|changes| {
             let differs = if is_clear { None } else { self.compare(changes, freedom, blocks) };
-            differs.or_else(|| {
-                let (value, licence) =
-                    changes.gained_licence(liberties.writes & Licences::UNPRESERVED)?;
-                let (value, licence): (_, String) = (
-                    Names::of(changes.target.function).definition(value),
-                    licence.words().collect(),
-                );
-                let pair = [changes.source.function, changes.target.function];
-                Some(listed(Symptom::GainsLicence(format!("{value} gains `{licence}`")), pair))
-            })
-        });
-        flaw.or_else(|| Some(listed(Symptom::Malformed(problem?), [&sound[sweeps.len()], last])))
-            .or_else(|| {
-                (!rests).then(|| {
-                    listed(Symptom::NoFixpoint, [&stages[0], stages.get(1).unwrap_or(last)])
-                })
-            })
+            differs.or_else(|| gained_licence(changes, liberties))
+        })
     }
 
     fn replay(
@@ -237,7 +225,11 @@ impl Checker {
             blocks.iter().enumerate().find_map(|(block, inputs)| {
                 let (lane, symptom, runs) =
                     replay::check(pair, witness, inputs, &mut self.engines, share)?;
-                Some((symptom, block * LANES + lane, Exhibit::Runs(runs.into())))
+                Some(Flaw {
+                    symptom,
+                    lane: block * LANES + lane,
+                    evidence: Exhibit::Runs(runs.into()),
+                })
             })
         })
     }
@@ -260,13 +252,22 @@ impl Checker {
         blocks.iter().enumerate().find_map(|(block, inputs)| {
             let mut pair = Pair::new(changes, freedom, inputs, &mut self.engines);
             let (lane, symptom) = pair.check(share, self.rigour)?;
-            Some((symptom, block * LANES + lane, Exhibit::Runs(Box::new(pair.explain(lane)))))
+            let evidence = Exhibit::Runs(Box::new(pair.explain(lane)));
+            Some(Flaw { symptom, lane: block * LANES + lane, evidence })
         })
     }
 }
 
 fn listed(symptom: Symptom, pair: [&Function; 2]) -> Flaw {
-    (symptom, 0, Exhibit::Listings(Box::new(pair.map(Clone::clone))))
+    Flaw { symptom, lane: 0, evidence: Exhibit::Listings(Box::new(pair.map(Clone::clone))) }
+}
+
+fn gained_licence(changes: &Changes, liberties: Liberties) -> Option<Flaw> {
+    let (value, licence) = changes.gained_licence(liberties.writes & Licences::UNPRESERVED)?;
+    let value = Names::of(changes.target.function).definition(value);
+    let licence: String = licence.words().collect();
+    let pair = [changes.source.function, changes.target.function];
+    Some(listed(Symptom::GainsLicence(format!("{value} gains `{licence}`")), pair))
 }
 
 fn changed_signature(before: &Function, after: &Function) -> Option<String> {

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 #[derive(Default)]
 pub struct Permit {
     /// All that is mediump.
-    pub mediump: Witness,
+    pub(crate) mediump: Witness,
     /// The part of it that has a 16-bit form in this dialect and on this target.
     pub allowed: Witness,
 }

@@ -38,7 +38,10 @@ pub fn changed_interface(source: &Function, target: &Function) -> Option<String>
 
 /// A description of the first choice that the language does not allow.
 pub fn unpermitted(source: &Function, witness: &Witness) -> Option<String> {
-    let allowed = if witness.is_empty() { return None } else { Permit::of(source).allowed };
+    if witness.is_empty() {
+        return None;
+    }
+    let allowed = Permit::of(source).allowed;
     let choice = witness.difference(&allowed).next()?;
     Some(
         describe(source, choice)

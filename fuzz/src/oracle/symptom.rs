@@ -39,6 +39,14 @@ impl Symptom {
         }
     }
 
+    /// The returned component that is wrong, if one is.
+    pub(crate) fn result(&self) -> Option<usize> {
+        match *self {
+            Symptom::Differs(index) | Symptom::Undefined(index) => Some(index),
+            _ => None,
+        }
+    }
+
     /// What all the symptoms of one fault share.
     pub fn kind(&self) -> &'static str {
         match self {

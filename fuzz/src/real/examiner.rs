@@ -1,13 +1,13 @@
 //! Has cases compiled, and judges what comes back.
 
 use super::judge::{Agreement, Judge, Wrong};
-use crate::oracle::{Coverage, Exhibit, Fault, Share, Symptom};
+use crate::oracle::{Coverage, Exhibit, Fault, Symptom};
 use foldproof_bridge::compilers::{self, Compiler, Failure, Product, Translation};
 use foldproof_bridge::{Unsupported, process};
 use foldproof_ir::Function;
 use foldproof_ir::case::Case;
 use foldproof_ir::program::Operand;
-use foldproof_verify::{Bounds, Narrowing, Validator, Verdict};
+use foldproof_verify::{Bounds, Mismatch, Narrowing, Validator, Verdict};
 use itertools::Itertools;
 use std::time::Duration;
 
@@ -32,6 +32,11 @@ fn operations(function: &Function) -> Vec<impl Ord + use<>> {
         .collect()
 }
 
+fn fault_of(case: &Case, Wrong { input, proved_input, symptom, runs }: Wrong) -> Fault {
+    let (given, evidence) = (case.function.clone(), Exhibit::Runs(runs.into()));
+    Fault { symptom, pass: 0, given, input, proved_input, evidence }
+}
+
 impl<'c> Examiner<'c> {
     pub fn new(compiler: &'c dyn Compiler, patience: Duration, validation: Option<Bounds>) -> Self {
         let mut judge = Judge::default();
@@ -39,7 +44,7 @@ impl<'c> Examiner<'c> {
         Examiner { compiler, patience, judge, validates: validation.is_some() }
     }
 
-    /// One that counts nothing.
+    /// Like [`Examiner::examine`], but counts nothing.
     pub fn check(&mut self, cases: &[Case]) -> Vec<Checked> {
         self.examine(cases, &mut Coverage::default())
     }
@@ -50,25 +55,12 @@ impl<'c> Examiner<'c> {
             compilers::compile(self.compiler, &cases.iter().collect_vec(), self.patience);
         coverage.compiler_time += process::time_waited() - before;
         let check = |(case, compiled): (&Case, _)| {
-            let fault = |symptom, input, evidence| Fault {
-                symptom,
-                pass: 0,
-                given: case.function.clone(),
-                input,
-                proved_input: None,
-                evidence,
-            };
             let given =
-                |symptom| Ok(Some(fault(symptom, 0, Exhibit::Given(case.function.clone().into()))));
+                |symptom| Ok(Some(Fault::without_output(symptom, 0, case.function.clone())));
             let checked = match compiled {
                 Ok(Ok(translation)) => {
-                    Ok(self.translated(case, &translation, coverage).err().map(|wrong| {
-                        let Wrong { input, symptom, runs } = *wrong.0;
-                        Fault {
-                            proved_input: wrong.1,
-                            ..fault(symptom, input, Exhibit::Runs(runs.into()))
-                        }
-                    }))
+                    let wrong = self.translated(case, &translation, coverage).err();
+                    Ok(wrong.map(|wrong| fault_of(case, *wrong)))
                 }
                 Ok(Err(Unsupported(why))) | Err(Failure::NotRun(why)) => Err(why),
                 Err(Failure::Crashed(how)) => given(Symptom::Crashes(how)),
@@ -79,29 +71,29 @@ impl<'c> Examiner<'c> {
         cases.iter().zip(compiled).map(check).collect()
     }
 
-    /// Fails with an input of the case's too, if it took the prover to find one.
     fn translated(
         &mut self,
         case: &Case,
         translation: &Translation,
         coverage: &mut Coverage,
-    ) -> Result<(), (Box<Wrong>, Option<Vec<u64>>)> {
-        let (source, share): (_, &mut Share) =
-            (&translation.source, coverage.modes.entry(case.function.mode).or_default());
-        let agreement =
-            self.judge.judge(translation, &case.inputs, share).map_err(|wrong| (wrong, None));
+    ) -> Result<(), Box<Wrong>> {
+        let source = &translation.source;
+        let share = coverage.modes.entry(case.function.mode).or_default();
+        let agreement = self.judge.judge(translation, &case.inputs, share);
         if let Product::Program(target) = &translation.product {
-            let changes = coverage.changes.entry(super::setting_name(case)).or_default();
-            *changes =
-                [changes[0] + u64::from(operations(source) != operations(target)), changes[1] + 1];
+            let [changed, total] = coverage.changes.entry(super::setting_name(case)).or_default();
+            *changed += u64::from(operations(source) != operations(target));
+            *total += 1;
             if agreement.is_ok() && (self.validates || case.needs_proof) {
                 let verdict =
                     self.judge.validator.validate(source, target, &Narrowing::default()).verdict;
                 *coverage.verdicts.entry(verdict.name()).or_default() += 1;
                 if let Verdict::Refuted(mismatch) = verdict {
-                    let input =
-                        translation.original(&mismatch.input, case.function.input_layout().count());
-                    return Err((Box::new((*mismatch).into()), Some(input)));
+                    let Mismatch { input, result, runs } = *mismatch;
+                    let scalars = case.function.input_layout().count();
+                    let proved_input = Some(translation.original(&input, scalars));
+                    let symptom = Symptom::of_mismatch(result, &runs[1]);
+                    return Err(Box::new(Wrong { input: 0, proved_input, symptom, runs }));
                 }
             }
         }

@@ -5,14 +5,14 @@
 //! only where nothing with that licence rounds, and it takes the prover to convict.
 
 use super::slices::only_result;
-use crate::oracle::{Share, Symptom};
+use crate::oracle::{Share, Symptom, compared_outputs};
 use foldproof_bridge::compilers::{Product, Translation};
 use foldproof_interp::{
     Choices, Evaluator, Event, Evidence, Interpreter, LANES, Lanes, Mask, Operation, Run, lanes_of,
 };
 use foldproof_ir::program::{Block, Definitions, Exit, Instruction, Operand};
 use foldproof_ir::{Base, Format, Function, Licences};
-use foldproof_verify::{Mismatch, Validator, Verdict};
+use foldproof_verify::{Validator, Verdict};
 use std::borrow::Cow;
 
 /// How many sequences of choices are tried for one result.
@@ -31,6 +31,8 @@ pub enum Agreement {
 pub struct Wrong {
     /// Which of the case's inputs.
     pub input: usize,
+    /// The input that shows it in their place, if it took the prover to find one.
+    pub proved_input: Option<Vec<u64>>,
     pub symptom: Symptom,
     pub runs: [Evidence; 2],
 }
@@ -72,12 +74,6 @@ impl Trial<'_> {
     }
 }
 
-impl From<Mismatch> for Wrong {
-    fn from(Mismatch { result, runs, .. }: Mismatch) -> Wrong {
-        Wrong { input: 0, symptom: Symptom::of_mismatch(result, &runs[1]), runs }
-    }
-}
-
 impl Judge {
     pub fn judge(
         &mut self,
@@ -111,13 +107,8 @@ impl Judge {
             }
             Product::Results(results) => as_run(&results[start..start + block.len()], &expected),
         };
-        for ((a, _), (b, _)) in expected.outputs.iter().zip(&found.outputs) {
-            share.outputs += block.len() as u64;
-            share.compared += u64::from(
-                (expected.returned & found.returned & !(a.undefined | a.opaque | b.opaque))
-                    .count_ones(),
-            );
-        }
+        share.outputs += (expected.outputs.len().min(found.outputs.len()) * block.len()) as u64;
+        share.compared += compared_outputs(&expected, &found);
 
         let stops = expected.returned & (found.undefined | found.exhausted);
         let mut suspects = expected.wrong_outputs(&found, &mut self.evaluator);
@@ -196,6 +187,7 @@ impl Judge {
             });
             return Err(Wrong {
                 input: trial.start + lane,
+                proved_input: None,
                 symptom: Symptom::of_mismatch(result, &runs[1]),
                 runs,
             }
@@ -213,17 +205,17 @@ impl Judge {
     ) -> Run {
         let (definitions, evaluator) = (Definitions::of(function), &mut self.evaluator);
         let mut guide = |event: Event| {
-            if let Some((_, instruction)) =
-                definitions.get(event.value).filter(|(_, it)| it.opcode.is_float())
+            if let Some((_, instruction)) = definitions.get(event.value)
+                && instruction.opcode.is_float()
                 && let lanes @ 1.. = lanes(instruction, event.result)
             {
-                let is_plain = instruction.modifiers.is_empty();
-                event.result.opaque |= lanes
-                    & !if is_plain {
+                let exact = match instruction.modifiers.is_empty() {
+                    true => {
                         evaluator.exact_lanes(Operation::of(instruction, function), event.operands)
-                    } else {
-                        0
-                    };
+                    }
+                    false => 0,
+                };
+                event.result.opaque |= lanes & !exact;
             }
         };
         self.interpreter.run(function, inputs, Mask::MAX, Some(&mut guide))
@@ -241,26 +233,15 @@ impl Judge {
             if it.licences.intersects(Licences::FUSING) { Mask::MAX } else { 0 }
         });
         let lanes = expected.wrong_lanes(found, &mut self.evaluator);
-        match &trial.translation.product {
-            _ if lanes == 0
-                || !source.instructions().any(|it| it.licences.contains(Licences::REASSOC)) =>
-            {
-                lanes
-            }
-            // Regrouping may round where the source does not, which only a program can show.
-            Product::Results(_) => 0,
-            Product::Program(target) => {
-                let exact =
-                    self.run_unless_inexact(&only_result(target, result), &trial.inputs, |_, _| {
-                        Mask::MAX
-                    });
-                lanes
-                    & !exact
-                        .outputs
-                        .iter()
-                        .fold(exact.opaque, |lanes, (value, _)| lanes | value.opaque)
-            }
+        if lanes == 0 || !source.instructions().any(|it| it.licences.contains(Licences::REASSOC)) {
+            return lanes;
         }
+        // Regrouping may round where the source does not, which only a program can show.
+        let Product::Program(target) = &trial.translation.product else { return 0 };
+        let run =
+            self.run_unless_inexact(&only_result(target, result), &trial.inputs, |_, _| Mask::MAX);
+        let rounded = run.outputs.iter().fold(run.opaque, |lanes, (value, _)| lanes | value.opaque);
+        lanes & !rounded
     }
 }
 

@@ -1,9 +1,10 @@
 //! A real compiler under test.
 
 mod examiner;
+mod identity;
 mod judge;
+mod reduction;
 mod slices;
-mod triage;
 
 use crate::campaign::{Examined, Tested};
 use crate::finding::Finding;
@@ -15,6 +16,7 @@ use foldproof_bridge::compilers::{Compiler, Language, Request};
 use foldproof_ir::Words;
 use foldproof_ir::case::Case;
 use foldproof_verify::Bounds;
+use identity::identity;
 use itertools::Itertools;
 use std::sync::Arc;
 use std::time::Duration;
@@ -68,7 +70,7 @@ impl RealCompiler {
 
     /// What a reduced finding shows. It may be less than the slice that it is named after.
     pub fn gist(finding: &Finding) -> String {
-        triage::identity(&finding.case, &finding.fault)
+        identity(&finding.case, &finding.fault)
     }
 
     /// Reduces a failing case.
@@ -124,10 +126,9 @@ impl Tested for RealCompiler {
             let (indices, failures): (Vec<_>, _) = checked
                 .filter_map(|(index, (fault, case))| Some((index, (case, fault.ok()??))))
                 .unzip();
-            let findings = narrower.narrow(failures).into_iter().map(|failing| {
-                let identity =
-                    format!("{}: {}", self.name(), triage::identity(&failing.0, &failing.1));
-                Finding::new(identity, self.labelled(failing.0), failing.1)
+            let findings = narrower.narrow(failures).into_iter().map(|(case, fault)| {
+                let identity = format!("{}: {}", self.name(), identity(&case, &fault));
+                Finding::new(identity, self.labelled(case), fault)
             });
             Examined { findings: indices.into_iter().zip(findings).collect(), coverage }
         }

@@ -32,7 +32,10 @@ pub fn only_result(function: &Function, result: Option<usize>) -> Function {
             _ => None,
         });
         let loaded: FxHashSet<_> = loads.collect();
-        let is_dead = |step: &Instruction| matches!(step.effect.as_deref(), Some(Effect::Store(place, _)) if !loaded.contains(&place.variable));
+        let is_dead = |step: &Instruction| match step.effect.as_deref() {
+            Some(Effect::Store(place, _)) => !loaded.contains(&place.variable),
+            _ => false,
+        };
         slice.blocks.iter_mut().for_each(|block| block.instructions.retain(|step| !is_dead(step)));
     }
     slice

@@ -80,9 +80,7 @@ impl Runs {
 
 fn health(interpreter: &mut Interpreter, case: &Case) -> Health {
     let of_block = |inputs: &[Vec<u64>]| {
-        let lanes = |index: usize| Lanes::from_fn(|lane| inputs[lane % inputs.len()][index]);
-        let block: Vec<_> = (0..inputs[0].len()).map(lanes).collect();
-        let run = interpreter.run(&case.function, &block, Mask::MAX, None);
+        let run = interpreter.run(&case.function, &Lanes::block(inputs), Mask::MAX, None);
         match run.returned {
             Mask::MAX if run.outputs.iter().all(|(output, _)| output.undefined == 0) => {
                 Health::Defined

@@ -5,7 +5,7 @@
 
 mod spell;
 
-use crate::oracle::{Exhibit, Fault, Symptom};
+use crate::oracle::{Exhibit, Fault};
 use crate::subject::Subject;
 use crate::watchdog;
 use foldproof_ir::program::Operand;
@@ -78,11 +78,8 @@ impl RuleForm {
 
 impl<'r> Rewrite<'r> {
     fn of(subject: Subject, fault: &'r Fault) -> Option<Self> {
-        let (&(Symptom::Differs(result) | Symptom::Undefined(result)), Exhibit::Runs(runs)) =
-            (&fault.symptom, &fault.evidence)
-        else {
-            return None;
-        };
+        let result = fault.symptom.result()?;
+        let Exhibit::Runs(runs) = &fault.evidence else { return None };
         let [source, target] = runs.each_ref().map(|run| &run.function);
         let is_plain = source.size() <= MAX_INSTRUCTIONS && source.effects().next().is_none();
         if !is_plain || subject.passes()[0].witness().is_some() {

@@ -19,15 +19,6 @@ pub struct Reduction {
     pub smaller: Option<Case>,
 }
 
-/// Each pass without each of its value-changing guards.
-pub fn unguarded_subjects() -> Vec<Subject> {
-    let subjects = Subject::built_in().flat_map(|subject| {
-        let guards = subject.passes()[0].guards().iter().filter(|guard| guard.changes_values);
-        guards.map(move |guard| subject.clone().without_guard(Some(guard.name)).unwrap())
-    });
-    subjects.collect()
-}
-
 /// The findings among the first programs that fail, and how many those are.
 pub fn reductions(subject: &Subject, seed: u64, max_failures: usize) -> (Vec<Reduction>, usize) {
     let limits = Limits { instructions: INSTRUCTIONS, ..Limits::default() };

@@ -71,12 +71,23 @@ impl Remedy {
         [Remedy::Nsz, Remedy::Nnan, Remedy::Ninf, Remedy::KeepDenormals, Remedy::Rtne];
 
     pub fn name(self) -> &'static str {
-        ["nsz", "nnan", "ninf", "keep-denormals", "rtne", "inexact"][self as usize]
+        match self {
+            Remedy::Nsz => "nsz",
+            Remedy::Nnan => "nnan",
+            Remedy::Ninf => "ninf",
+            Remedy::KeepDenormals => "keep-denormals",
+            Remedy::Rtne => "rtne",
+            Remedy::Inexact => "inexact",
+        }
     }
 
     fn licence(self) -> Licences {
-        let licences = [Licences::NSZ, Licences::NNAN, Licences::NINF];
-        licences.get(self as usize).copied().unwrap_or_default()
+        match self {
+            Remedy::Nsz => Licences::NSZ,
+            Remedy::Nnan => Licences::NNAN,
+            Remedy::Ninf => Licences::NINF,
+            _ => Licences::empty(),
+        }
     }
 
     /// The control that the remedy switches off.
@@ -95,8 +106,7 @@ impl Remedy {
             Guard::Mode { control, on, .. } => on && control == limited,
             Guard::Holds(_) => false,
         });
-        let settings = [options.controls.flush, options.controls.toward_zero];
-        !is_guarded && settings[limited as usize] != Some(true)
+        !is_guarded && options.controls.fixed(limited) != Some(true)
     }
 }
 
@@ -123,8 +133,15 @@ impl Cause {
     ];
 
     pub fn name(self) -> &'static str {
-        ["values", "unclear", "special-values", "rounding", "flushing", "toward-zero", "one-bit"]
-            [self as usize]
+        match self {
+            Cause::Values => "values",
+            Cause::Unclear => "unclear",
+            Cause::SpecialValues => "special-values",
+            Cause::Rounding => "rounding",
+            Cause::Flushing => "flushing",
+            Cause::TowardZero => "toward-zero",
+            Cause::OneBit => "one-bit",
+        }
     }
 
     fn of_remedies(remedies: &[Remedy]) -> Cause {

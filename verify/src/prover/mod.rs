@@ -166,7 +166,7 @@ impl<'p> Attempt<'p> {
         let tests_first = self.prover.options.engine == Engine::Staged && effort == Effort::Full;
         pending.sort_by_key(|&(_, mode, _)| mode.count());
 
-        for round in [Effort::Tests].into_iter().filter(|_| tests_first).chain([effort]) {
+        for round in tests_first.then_some(Effort::Tests).into_iter().chain([effort]) {
             let mut budgets = vec![self.prover.options.timeout; tasks.len()];
             for (index, controls, _) in std::mem::take(&mut pending) {
                 let (instance, graph) = (&tasks[index].instance, Graph::default());

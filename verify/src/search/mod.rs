@@ -56,7 +56,7 @@ impl<'p> Search<'p> {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    /// The formula must be free of [`Prim::NanBits`]. The interpreter confirms any model, on the
+    /// The formula must be free of [`term::Prim::NanBits`]. The interpreter confirms any model, on the
     /// formula as given.
     pub fn satisfy<'g>(&mut self, formula: Term<'g>) -> Answer<'g> {
         self.satisfy_with(self.effort, formula)
@@ -181,6 +181,6 @@ impl<'p> Search<'p> {
     }
 }
 
-fn has_transcendentals(formula: Term) -> bool {
+pub fn has_transcendentals(formula: Term) -> bool {
     term::reachable(&[formula]).iter().any(|term| term.prim().is_transcendental())
 }

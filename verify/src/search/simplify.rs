@@ -119,6 +119,11 @@ fn float_op(term: Term) -> Option<FloatOp> {
     if let Prim::Float(op, _) = term.prim() { Some(op) } else { None }
 }
 
+/// The float that a term widens, if that is what it does.
+fn widened_from(a: Term) -> Option<Term> {
+    (float_op(a) == Some(FloatOp::Convert) && a.arg(0).bits() < a.bits()).then(|| a.arg(0))
+}
+
 /// What a float operation that changes nothing gives.
 fn quiet(a: Term) -> Term {
     if float_op(a).is_some() { a } else { a.unless(a.is_nan(), a.format().nan()) }
@@ -179,7 +184,7 @@ fn exact_product<'g>(term: Term<'g>, args: &[Term<'g>]) -> Option<Term<'g>> {
                 let number = a.format().decode(value);
                 narrow.decode(narrow.encode(number)) == number
             }
-            _ => float_op(*a) == Some(FloatOp::Convert) && a.arg(0).bits() < a.bits(),
+            _ => widened_from(*a).is_some(),
         };
         factors.iter().all(is_widened)
     };
@@ -199,16 +204,13 @@ fn exact_product<'g>(term: Term<'g>, args: &[Term<'g>]) -> Option<Term<'g>> {
 
 /// Widening is exact, so what does not round can be done before it.
 fn before_widening<'g>(term: Term<'g>, args: &[Term<'g>]) -> Option<Term<'g>> {
-    let narrow = |a: Term<'g>| {
-        (float_op(a) == Some(FloatOp::Convert) && a.arg(0).bits() < a.bits()).then(|| a.arg(0))
-    };
     let format = args
         .iter()
-        .filter_map(|&arg| narrow(arg))
+        .filter_map(|&arg| widened_from(arg))
         .max_by_key(|arg| arg.bits())
         .filter(|_| term.prim().reads_floats())?
         .format();
-    let narrowed = args.iter().map(|&arg| match narrow(arg) {
+    let narrowed = args.iter().map(|&arg| match widened_from(arg) {
         Some(inner) => Some(reduce(inner.convert(format.bits(), Rounding::NearestEven))),
         None => {
             let number = arg.format().decode(arg.value()?);

@@ -88,6 +88,14 @@ fn conjuncts(formula: Term) -> Vec<Term> {
     found.into_iter().filter(|term| term.prim() != Prim::And).sorted().collect()
 }
 
+/// The sums and differences of up to two powers of two.
+fn sparse_values(bits: u8) -> Vec<u64> {
+    let powers = || (0..bits).map(|shift| 1u64 << shift).chain([0]);
+    let pairs = powers().cartesian_product(powers());
+    let values = pairs.flat_map(|(a, b)| [a.wrapping_add(b), a.wrapping_sub(b)]);
+    values.map(|value| value & mask(bits)).sorted_unstable().dedup().collect()
+}
+
 impl<'g> Confined<'g> {
     /// Looks for a variable whose own conditions admit only sums and differences of two powers of
     /// two: powers, their negations, masks and the like.
@@ -96,39 +104,30 @@ impl<'g> Confined<'g> {
             .into_iter()
             .filter(|&test| !is_hard(test))
             .filter_map(|test| Some((test.variables().into_iter().exactly_one().ok()?, test)));
-        let conditions = conditions
-            .into_group_map()
-            .into_iter()
-            .sorted()
-            .filter(|(variable, _)| variable.bits() > 1);
-        conditions.into_iter().find_map(|(variable, tests)| {
-            let (graph, bits) = (formula.graph(), variable.bits());
-            let condition = graph.all(tests);
-            let powers = || (0..bits).map(|shift| 1u64 << shift).chain([0]);
-            let sparse = powers()
-                .cartesian_product(powers())
-                .flat_map(|(a, b)| [a.wrapping_add(b), a.wrapping_sub(b)]);
-            let candidates =
-                sparse.map(|value| value & mask(bits)).sorted_unstable().dedup().collect_vec();
+        let by_variable = conditions.into_group_map().into_iter().sorted();
+        by_variable
+            .filter(|(variable, _)| variable.bits() > 1)
+            .find_map(|(variable, tests)| Confined::by(variable, formula.graph().all(tests)))
+    }
 
-            let (kernel, mut machine) =
-                (Kernel::compile(&[variable], &[condition], candidates.len()), Machine::default());
-            let (mut frame, mut admitted) = (machine.start(&kernel), vec![0; candidates.len()]);
-            frame.set(0, &candidates);
-            frame.run();
-            frame.get(0, &mut admitted);
-            let values = candidates
-                .iter()
-                .zip(admitted)
-                .filter(|(_, admitted)| *admitted == 1)
-                .map(|(&value, _)| value)
-                .collect_vec();
-            let escapes =
-                condition & !graph.any(values.iter().map(|&value| variable.equals(value)));
-            (values.len() < candidates.len() * 2 / 3
-                && super::sample::test(escapes, &mut 0).is_none())
-            .then_some(Confined { variable, values, escapes })
-        })
+    /// `None` if the condition admits most sparse values, or if testing finds another that it admits.
+    fn by(variable: Term<'g>, condition: Term<'g>) -> Option<Self> {
+        let candidates = sparse_values(variable.bits());
+        let kernel = Kernel::compile(&[variable], &[condition], candidates.len());
+        let mut machine = Machine::default();
+        let mut frame = machine.start(&kernel);
+        let mut admitted = vec![0; candidates.len()];
+        frame.set(0, &candidates);
+        frame.run();
+        frame.get(0, &mut admitted);
+        let lanes = admitted.into_iter().positions(|is_admitted| is_admitted == 1);
+        let values = lanes.map(|lane| candidates[lane]).collect_vec();
+
+        let is_listed = variable.graph().any(values.iter().map(|&value| variable.equals(value)));
+        let escapes = condition & !is_listed;
+        let is_confined = values.len() < candidates.len() * 2 / 3
+            && super::sample::test(escapes, &mut 0).is_none();
+        is_confined.then_some(Confined { variable, values, escapes })
     }
 
     pub fn cases(&self, formula: Term<'g>) -> impl Iterator<Item = Term<'g>> {

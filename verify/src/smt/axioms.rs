@@ -4,7 +4,7 @@
 //! occur. They are all true of the real functions, so they can only leave models in, never take one
 //! away.
 
-use super::Writer;
+use super::writer::Writer;
 use foldproof_ir::term::{Angle, Transcendental};
 use itertools::{Itertools, iproduct};
 

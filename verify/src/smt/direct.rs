@@ -4,10 +4,11 @@
 //! One bit is a `Bool`. A wider term is written as a bit-vector, as a float, or both, according to
 //! how its users read it.
 
-use super::{Script, Writer, function_name};
+use super::Script;
+use super::writer::Writer;
 use foldproof_ir::Format;
 use foldproof_ir::bits::{mask, sign_bit};
-use foldproof_ir::term::{self, Direction, FloatOp, Prim, Rounding, Term};
+use foldproof_ir::term::{self, Direction, FloatOp, Prim, Rounding, Term, Transcendental};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -267,4 +268,9 @@ fn shape(format: Format) -> String {
 
 fn to_fp(format: Format) -> String {
     format!("(_ to_fp {})", shape(format))
+}
+
+/// An SMT-LIB symbol for a transcendental.
+fn function_name(function: Transcendental) -> String {
+    format!("f{function:?}").replace(['(', ')'], "")
 }

@@ -3,8 +3,9 @@
 //! Integers are whole numbers that wrap as usual. A term that is read both as a float and as an
 //! integer has no meaning here, and neither has an infinite or NaN constant.
 
+use super::Script;
 use super::axioms::Axioms;
-use super::{Script, Writer};
+use super::writer::Writer;
 use foldproof_ir::Format;
 use foldproof_ir::term::{Direction, FloatOp, Prim, Term};
 use rustc_hash::FxHashMap;

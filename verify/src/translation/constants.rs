@@ -21,17 +21,28 @@ fn float_constants<'g>(root: Term<'g>) -> Vec<Term<'g>> {
     constants.filter(|term| Format::of(term.bits()).is_some()).unique().collect()
 }
 
+/// A constant, and a term of the source's constants that rounds to it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Folded<'g> {
+    value: Term<'g>,
+    origin: Term<'g>,
+}
+
 /// For some of the target's constants, the terms of the source's constants that round to them.
 fn origins<'g>(source: Term<'g>, target: Term<'g>) -> BTreeMap<Term<'g>, Vec<Term<'g>>> {
     let (wanted, mut origins) = (float_constants(target), BTreeMap::<_, Vec<_>>::new());
     let leaves = float_constants(source).into_iter().filter(|constant| !constant.is(0));
-    let leaves = leaves.take(MAX_CONSTANTS).map(|constant| (constant, constant)).collect_vec();
+    let leaves =
+        leaves.take(MAX_CONSTANTS).map(|value| Folded { value, origin: value }).collect_vec();
+    let depth = if (3..=MAX_CHAINED).contains(&leaves.len()) { 2 } else { 1 };
     let mut level = leaves.clone();
-    for _ in 0..if (3..=MAX_CHAINED).contains(&leaves.len()) { 2 } else { 1 } {
-        let pairs =
-            level.iter().cartesian_product(&leaves).filter(|(a, b)| a.0.bits() == b.0.bits());
+    for _ in 0..depth {
+        let pairs = level
+            .iter()
+            .cartesian_product(&leaves)
+            .filter(|(a, b)| a.value.bits() == b.value.bits());
         level = pairs.flat_map(|(&a, &b)| combinations(a, b)).unique().collect();
-        for (value, origin) in level.iter().flat_map(|&made| [made, negated(made)]) {
+        for Folded { value, origin } in level.iter().flat_map(|&made| [made, negated(made)]) {
             if wanted.contains(&value) && evaluate(&[nothing_rounds(&[origin])], []) == [0] {
                 origins.entry(value).or_default().push(origin);
             }
@@ -56,28 +67,27 @@ pub fn unfolded<'g>(source: Term<'g>, target: Term<'g>) -> Term<'g> {
     target.substitute(|term| Some(origins.get(&term)?[0]))
 }
 
-fn negated<'g>((value, origin): (Term<'g>, Term<'g>)) -> (Term<'g>, Term<'g>) {
-    (value.like(value.value().unwrap_or(0) ^ value.format().sign()), origin.fneg())
+fn negated(Folded { value, origin }: Folded) -> Folded {
+    let bits = value.value().unwrap_or(0) ^ value.format().sign();
+    Folded { value: value.like(bits), origin: origin.fneg() }
 }
 
-/// Each value comes with the term that makes it.
-fn combinations<'g>(a: (Term<'g>, Term<'g>), b: (Term<'g>, Term<'g>)) -> Vec<(Term<'g>, Term<'g>)> {
-    let negated = negated(b);
+/// The sum, difference, product and quotient, and the reciprocal of `b`, under each rounding.
+fn combinations<'g>(a: Folded<'g>, b: Folded<'g>) -> Vec<Folded<'g>> {
+    let minus_b = negated(b);
     let forms = [
-        (a.0.fadd(b.0), a.1.fadd(b.1)),
-        (a.0.fadd(negated.0), a.1.fadd(negated.1)),
-        (a.0.fmul(b.0), a.1.fmul(b.1)),
-        (a.0.fdiv(b.0), a.1.fdiv(b.1)),
-        (b.0.like(1.0).fdiv(b.0), b.0.like(1.0).fdiv(b.1)),
+        (a.value.fadd(b.value), a.origin.fadd(b.origin)),
+        (a.value.fadd(minus_b.value), a.origin.fadd(minus_b.origin)),
+        (a.value.fmul(b.value), a.origin.fmul(b.origin)),
+        (a.value.fdiv(b.value), a.origin.fdiv(b.origin)),
+        (b.value.like(1.0).fdiv(b.value), b.value.like(1.0).fdiv(b.origin)),
     ];
     let roundings = [Rounding::NearestEven, Rounding::TowardZero];
     let folded =
         forms.into_iter().cartesian_product(roundings).filter_map(|((value, origin), rounding)| {
             let value = value.rounded(rounding);
-            Some((
-                value.like(fold_constant(value.prim(), value.bits(), &value.args())?),
-                origin.rounded(rounding),
-            ))
+            let bits = fold_constant(value.prim(), value.bits(), &value.args())?;
+            Some(Folded { value: value.like(bits), origin: origin.rounded(rounding) })
         });
     folded.collect()
 }

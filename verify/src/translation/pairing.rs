@@ -13,8 +13,10 @@ use itertools::Itertools;
 /// How many nodes are tried because their samples agree. A node with every licence gets twice as many.
 const MAX_LOOKALIKES: usize = 2;
 
-/// As a share of the samples.
+/// The share of the samples on which a node with every licence may differ from a lookalike.
 const MAX_LOOSE_MISSES: f64 = 0.85;
+/// The same for a node that rests on choices, but lacks some licence.
+const MAX_CHOSEN_MISSES: f64 = 0.25;
 
 pub struct Pairing<'p, 'f> {
     pub twins: &'p mut Twins<'f>,
@@ -101,7 +103,7 @@ impl<'p, 'f> Pairing<'p, 'f> {
             next += 1;
         }
         let has_choices = cone.iter().any(|&node| flow[node].has_choices());
-        (next == cone.len()).then_some(if has_choices { 0.25 } else { 0.0 })
+        (next == cone.len()).then_some(if has_choices { MAX_CHOSEN_MISSES } else { 0.0 })
     }
 
     /// The likeliest first: those that the node itself rests on, then new ones near them.

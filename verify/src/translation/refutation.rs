@@ -2,7 +2,7 @@
 //! source has, and the interpreter must then show it.
 
 use super::constants;
-use super::dataflow::{Definition, Kind, Node};
+use super::dataflow::{Kind, Node};
 use super::lemmas::{Lemmas, Use};
 use super::region::{Region, Standing, Terms};
 use super::twins::Twins;
@@ -31,12 +31,6 @@ pub struct Refuter<'r> {
     pub free_source: &'r Unrolled,
     pub target: &'r Unrolled,
     pub features: Features,
-}
-
-impl Unrolled {
-    pub fn roots(&self) -> impl Iterator<Item = Node> {
-        self.outputs.iter().copied().chain([self.steered, self.exhausted])
-    }
 }
 
 /// Whether the source is defined, and both return within the loop bound.
@@ -77,9 +71,8 @@ impl Refuter<'_> {
             Some(pair) => self.differs(&terms, pair, &rests_on_reals),
             None => self.fails(&terms, self.source, &rests_on_reals),
         };
-        let guide =
-            as_interpreted(&[guide.substitute(|term| free.contains(&term).then(|| term.like(0)))])
-                [0];
+        let strict = guide.substitute(|term| free.contains(&term).then(|| term.like(0)));
+        let guide = as_interpreted(&[strict])[0];
 
         terms.forget_from(twins.first_source);
         let standing = |node| if is_source(node) { Standing::Free } else { Standing::Shared };
@@ -133,38 +126,43 @@ impl Refuter<'_> {
             (0..flow.len()).filter(is_given).flat_map(|node| [Some(node), self.twins.twin(node)]);
         let given = given.filter_map(|node| Some(terms.find(node?)?.float)).collect_vec();
         let target = constants::unfolded(source.float, target.float);
-        // A select has no `nsz` to say so, but an inexact rewrite may change the sign of its zero too.
-        let is_loose_select = |&node: &Node| {
-            let Definition { operands, bits, .. } = &flow[node];
-            let passes_on = flow[node].opcode().is_some_and(|opcode| opcode.passes_on(1));
-            cone[node]
-                && passes_on
-                && Format::of(*bits).is_some()
-                && flow[operands[0]].is_loose()
-                && rests_on_reals[operands[0]]
-        };
-        let zeros = (0..flow.len())
-            .filter(is_loose_select)
-            .filter_map(|node| Some(terms.find(node)?.float.feq(0.0)));
-        // Where `reassoc` alone allows a rewrite, the reals still have no infinities and one zero.
-        let lacks_licences = |&node: &Node| {
-            let has_all = matches!(flow[node].kind, Kind::Apply(operation) if operation.licences == Licences::all());
-            cone[node]
-                && rests_on_reals[node]
-                && flow[node].is_loose()
-                && !has_all
-                && self.features.contains(Features::REGROUPS)
-        };
-        let around = (0..flow.len())
-            .filter(lacks_licences)
-            .flat_map(|node| flow[node].operands.iter().copied().chain([node]));
-        let floats = around
-            .filter(|&node| Format::of(flow[node].bits).is_some())
-            .filter_map(|node| terms.find(node));
-        let specials = floats.map(|value| !value.float.is_finite() | value.float.feq(0.0));
         wrong
             & nothing_rounds_after(&[source.float, target], &given)
-            & !wrong.graph().any(zeros.chain(specials))
+            & !wrong.graph().any(self.excuses(terms, &cone, rests_on_reals))
+    }
+
+    /// The special values within a cone that an inexact rewrite need not have kept.
+    fn excuses<'g>(
+        &self,
+        terms: &Terms<'_, 'g>,
+        cone: &[bool],
+        rests_on_reals: &[bool],
+    ) -> Vec<Term<'g>> {
+        let flow = self.twins.flow;
+        let nodes = || (0..flow.len()).filter(|&node| cone[node]);
+        let is_rewritten = |node: Node| flow[node].is_loose() && rests_on_reals[node];
+        let has_format = |node: Node| Format::of(flow[node].bits).is_some();
+
+        // A select has no `nsz` to say so, but an inexact rewrite may change the sign of its zero too.
+        let is_loose_select = |&node: &Node| {
+            let passes_on = flow[node].opcode().is_some_and(|opcode| opcode.passes_on(1));
+            passes_on && has_format(node) && is_rewritten(flow[node].operands[0])
+        };
+        let selects = nodes().filter(is_loose_select).filter_map(|node| terms.find(node));
+        let zeros = selects.map(|value| value.float.feq(0.0));
+
+        // Where `reassoc` alone allows a rewrite, the reals still have no infinities and one zero.
+        let lacks_licences = |&node: &Node| {
+            let has_all =
+                matches!(flow[node].kind, Kind::Apply(it) if it.licences == Licences::all());
+            is_rewritten(node) && !has_all && self.features.contains(Features::REGROUPS)
+        };
+        let around = nodes()
+            .filter(lacks_licences)
+            .flat_map(|node| flow[node].operands.iter().copied().chain([node]));
+        let floats = around.filter(|&node| has_format(node)).filter_map(|node| terms.find(node));
+        let specials = floats.map(|value| !value.float.is_finite() | value.float.feq(0.0));
+        zeros.chain(specials).collect()
     }
 
     fn fails<'g>(

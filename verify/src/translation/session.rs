@@ -21,6 +21,11 @@ use itertools::Itertools;
 /// For how many pairs that seem to differ a counterexample is sought before the rest are paired.
 const MAX_SUSPECTS: usize = 3;
 
+// The shares of the time that is left which a search for a counterexample gets.
+const SUSPECT_SHARE: f64 = 0.1;
+const TESTING_SHARE: f64 = 0.3;
+const RESULT_SHARE: f64 = 0.5;
+
 /// A pair that is right in itself may spend a choice that a later one needs. So each method pairs
 /// less than the one before, and is slower.
 #[derive(Clone, Copy, PartialEq)]
@@ -82,12 +87,8 @@ impl Validator {
                 !narrowing.allowed.is_empty() || source.function.effects().next().is_some();
             let free =
                 has_more_choices.then(|| unroller.unroll(source, narrowing, Licences::CONTRACT));
-            Ok((
-                free.transpose()?,
-                unroller.unroll(source, &guessed, Licences::empty())?,
-                target,
-                first_source,
-            ))
+            let free = free.transpose()?;
+            Ok((free, unroller.unroll(source, &guessed, Licences::empty())?, target, first_source))
         };
         let (free_source, source, target, first_source) = match unroll() {
             Ok(unrolled) => unrolled,
@@ -137,10 +138,8 @@ impl Session<'_> {
     fn pair(&mut self, twins: &mut Twins, roots: &[[Node; 2]]) -> Result<Samples, Box<Mismatch>> {
         let sides =
             [(self.spelled_source, self.source), (&self.task.spelled.function, self.target)];
-        let (wishes, inputs) = (
-            Wishes::of(twins, sides, roots),
-            inputs::for_function(self.task.programs[0], LANES, 0),
-        );
+        let wishes = Wishes::of(twins, sides, roots);
+        let inputs = inputs::for_function(self.task.programs[0], LANES, 0);
         let samples =
             Samples::of_target(twins, Lanes::block(&inputs), &mut self.interpreter.evaluator);
         let is_needed = twins.needed(roots.iter().map(|pair| pair[0]));
@@ -157,7 +156,8 @@ impl Session<'_> {
             };
             suspects += 1;
             if suspects <= MAX_SUSPECTS
-                && let Some(found) = self.refute(pairing.twins, Some([node, suspect]), 0.1)
+                && let Some(found) =
+                    self.refute(pairing.twins, Some([node, suspect]), SUSPECT_SHARE)
             {
                 return Err(found.into());
             }
@@ -182,35 +182,27 @@ impl Session<'_> {
         let is_open =
             |&(_, &[source, target]): &(usize, &[Node; 2])| twins.twin(source) != Some(target);
         let open = goals.iter().enumerate().filter(is_open).collect_vec();
-        if let Some(found) = open.first().and_then(|_| self.refute(twins, None, 0.3)) {
+        if let Some(found) = open.first().and_then(|_| self.refute(twins, None, TESTING_SHARE)) {
             return Verdict::Refuted(found.into());
         }
-        let mut doubts = Vec::new();
+        let (mut first_doubt, mut places) = (None, Vec::new());
         for (index, &goal) in open {
             // Even a question that gets no time takes as long to build as the programs are large.
             let has_time = !self.lemmas.time_left().is_zero();
             let proved =
                 if has_time { self.prove(twins, samples, goal) } else { Err(Doubt::OutOfTime) };
             let Err(doubt) = proved else { continue };
-            if has_time && let Some(found) = self.refute(twins, Some(goal), 0.5) {
+            if has_time && let Some(found) = self.refute(twins, Some(goal), RESULT_SHARE) {
                 return Verdict::Refuted(found.into());
             }
-            let is_result = index < self.source.outputs.len();
-            doubts.push((
-                doubt,
-                if is_result {
-                    format!("result {}", index + 1)
-                } else {
-                    "a branch or an index".into()
-                },
-            ));
+            first_doubt.get_or_insert(doubt);
+            places.push(match index < self.source.outputs.len() {
+                true => format!("result {}", index + 1),
+                false => "a branch or an index".into(),
+            });
         }
-        match doubts.first() {
-            Some((doubt, _)) => unknown(
-                doubt.clone(),
-                doubts.into_iter().map(|doubt| doubt.1).collect(),
-                self.lemmas,
-            ),
+        match first_doubt {
+            Some(doubt) => unknown(doubt, places, self.lemmas),
             None => self.within_bound(twins),
         }
     }

@@ -196,7 +196,6 @@ impl<'f> Twins<'f> {
     /// Records that a node of the source's makes its choices so as to be one of the target's.
     pub fn spend_alone(&mut self, [node, twin]: [Node; 2]) {
         self.may_gain_licences |= self.gains([node, twin]);
-
         self.standings[node] = Standing::Arbitrary;
     }
 
@@ -224,7 +223,6 @@ impl<'f> Twins<'f> {
     /// Records that a proof about some pairs has used the choices in a region.
     pub fn spend(&mut self, region: &Region, pairs: &[[Node; 2]], argument: Argument) {
         self.may_gain_licences |= self.gains_in(region, pairs);
-
         self.rests_on_reals |= matches!(argument, Argument::Reals);
 
         for node in region.differences() {

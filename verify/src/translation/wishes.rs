@@ -61,12 +61,11 @@ impl Wishes {
         };
         roots.iter().for_each(|&pair| wishes.add(twins, pair));
         let keeps_names = !is_numbered_afresh(sides[1].0);
-        let [before, after] =
-            sides.map(
-                |(function, run)| {
-                    if keeps_names { by_name(function, run) } else { FxHashMap::default() }
-                },
-            );
+        let named = |(function, run)| match keeps_names {
+            true => by_name(function, run),
+            false => FxHashMap::default(),
+        };
+        let [before, after] = sides.map(named);
         for (name, sources) in before.iter().sorted() {
             let targets = after.get(name).into_iter().flatten();
             sources

@@ -19,6 +19,8 @@ use foldproof_ir::{Base, Features, Function, Opcode};
 
 /// How deeply the operations of an expression nest.
 const HEIGHT: usize = 3;
+/// Each shader draws from these how many of its declarations in eight are mediump.
+const MEDIUMP_EIGHTHS: [usize; 16] = [6, 6, 6, 6, 6, 6, 6, 6, 4, 4, 4, 4, 8, 8, 8, 0];
 
 struct Writer<'w, 'd, 'b> {
     dice: Dice<'d, 'b>,
@@ -58,7 +60,7 @@ pub fn write(mut shader: Function, mut dice: Dice, limits: &Limits) -> (Function
     shader.features.extend(
         options.into_iter().filter(|&(_, odds)| dice.one_in(odds)).map(|(feature, _)| feature),
     );
-    let reduced = dice.pick(&[6, 6, 6, 6, 6, 6, 6, 6, 4, 4, 4, 4, 8, 8, 8, 0]);
+    let reduced = dice.pick(&MEDIUMP_EIGHTHS);
     let (mediump, callable, at) = Default::default();
     let mut writer = Writer { dice, limits, shader, reduced, mediump, callable, at };
     writer.statement();
@@ -78,8 +80,7 @@ impl Writer<'_, '_, '_> {
     }
 
     fn is_full(&self) -> bool {
-        let size: usize = self.shader.bodies().map(|body| body.function.size()).sum();
-        self.dice.is_spent() || size >= self.limits.instructions
+        self.dice.is_spent() || self.shader.total_size() >= self.limits.instructions
     }
 
     fn precision(&mut self) -> Precision {

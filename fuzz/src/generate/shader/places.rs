@@ -134,14 +134,10 @@ impl Writer<'_, '_, '_> {
             _ => {
                 let shape =
                     if self.dice.one_in(3) { self.around(wanted.clone()) } else { wanted.clone() };
-                let storages = [
-                    Local, Local, Local, Local, Local, Private, Private, Output, Buffer, Shared,
-                    Uniform, Constant, Constant,
-                ];
-                (
-                    self.dice.pick(&storages[..storages.len() - if is_written { 3 } else { 0 }]),
-                    shape,
-                )
+                let writable =
+                    [Local, Local, Local, Local, Local, Private, Private, Output, Buffer, Shared];
+                let read_only: &[_] = if is_written { &[] } else { &[Uniform, Constant, Constant] };
+                (self.dice.pick(&[&writable[..], read_only].concat()), shape)
             }
         };
         let path = paths(&shape, wanted).pop().unwrap_or_default();

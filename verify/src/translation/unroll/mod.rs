@@ -29,6 +29,12 @@ pub struct Unrolled {
     pub visits: Vec<Visit>,
 }
 
+impl Unrolled {
+    pub fn roots(&self) -> impl Iterator<Item = Node> {
+        self.outputs.iter().copied().chain([self.steered, self.exhausted])
+    }
+}
+
 /// One component of one execution of a phi or an instruction.
 pub struct Visit {
     pub body: usize,
