@@ -4,6 +4,7 @@ use crate::oracle::Fault;
 use crate::rule_form::RuleForm;
 use foldproof_ir::case::Case;
 
+/// One distinct fault, with the smallest case found for it.
 #[derive(Clone)]
 pub struct Finding {
     /// Equal for the same fault. It depends on the failing program alone.
@@ -16,6 +17,7 @@ pub struct Finding {
     pub rewrites: Vec<String>,
     /// The failing program's number in the whole job, from 1.
     pub found_after: u64,
+    /// The fault as a refuted rule, if that was asked for and a rule can say it.
     pub rule_form: Option<RuleForm>,
 }
 

@@ -1,5 +1,11 @@
 //! Fuzzes passes and real compilers: generates programs, runs them before and after, and reduces any
 //! difference.
+//!
+//! Start at [`Campaign`], which tests a [`Subject`] or a [`RealCompiler`] and files a [`Finding`] for
+//! each distinct fault. Its parts also work alone: [`Generator`] writes programs, [`Checker`] judges
+//! passes on one, and [`reduce()`] shrinks a case under any predicate.
+
+#![warn(missing_docs)]
 
 mod campaign;
 mod finding;

@@ -11,13 +11,16 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// The only part of a job that is not split.
     pub const WHOLE: Shard = Shard { index: 1, count: 1 };
     const MAX_COUNT: u32 = 100_000;
 
+    /// The I of `I/N`, from 1.
     pub fn index(self) -> u32 {
         self.index
     }
 
+    /// The N of `I/N`.
     pub fn count(self) -> u32 {
         self.count
     }

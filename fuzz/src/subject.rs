@@ -35,8 +35,10 @@ const BUILT_IN: [Maker; 6] = [
     ("modifiers", make::<ModifierFolding>),
 ];
 
+/// One pass or several in a row, as a recipe from which each thread makes its own.
 #[derive(Clone)]
 pub struct Subject {
+    /// As `--pass` and a case's `pass` line spell it.
     pub name: &'static str,
     makers: Vec<Maker>,
     /// The user's rules, in place of the built-in ones.
@@ -59,6 +61,7 @@ impl Subject {
         BUILT_IN.into_iter().map(|maker| Subject::chain(maker.0, &[maker]))
     }
 
+    /// All the built-in passes in a row.
     pub fn pipeline() -> Subject {
         Subject::chain(PIPELINE, &BUILT_IN)
     }
@@ -108,10 +111,12 @@ impl Subject {
         Subject::named(pass)?.with_rules(own_rules)?.without_guard(case.dropped_guard.as_deref())
     }
 
+    /// The rules that replace the built-in ones, if any do.
     pub fn own_rules(&self) -> Option<&[Rule]> {
         self.own_rules.as_deref()
     }
 
+    /// New instances, in the order in which they run.
     pub fn passes(&self) -> Vec<Box<dyn Pass>> {
         (0..self.makers.len()).map(|position| self.pass(position)).collect()
     }
@@ -121,6 +126,7 @@ impl Subject {
         make(self.own_rules.clone().unwrap_or_else(foldproof_corpus::rules))
     }
 
+    /// One for these passes, which makes a pass anew after a panic.
     pub fn checker(&self) -> Checker {
         let subject = self.clone();
         Checker::new(self.passes(), self.dropped).rebuilding(move |position| subject.pass(position))

@@ -10,19 +10,23 @@ use foldproof_ir::term::Term;
 use foldproof_ir::{Base, Controls, Opcode, Rule};
 use itertools::Itertools;
 
+/// An input on which a rule fails, as the interpreter computes it.
 #[derive(Clone, Debug)]
 pub struct Counterexample {
+    /// The denormal and rounding settings under which it fails.
     pub controls: Controls,
+    /// The rule's variables, with their values.
     pub inputs: Vec<Line>,
     /// The source's operations, operands first. The last line is the result.
     pub source: Vec<Line>,
+    /// The same for the replacement.
     pub target: Vec<Line>,
     /// The first component of the result that is wrong.
     pub component: usize,
     /// Whether an integer operation reads the bits of a computed NaN.
     pub reads_nan_bits: bool,
     /// Whether anything rounds on either side.
-    pub rounds: bool,
+    pub(crate) rounds: bool,
     /// The compound opcodes that round on this input, so that another expansion might differ.
     pub inner_rounding: Vec<Opcode>,
 }
@@ -30,7 +34,9 @@ pub struct Counterexample {
 /// An input or expression, and its value.
 #[derive(Clone, Debug)]
 pub struct Line {
+    /// The variable's name, or the expression in rule syntax.
     pub label: String,
+    /// One for a scalar, several for a vector.
     pub components: Vec<Datum>,
 }
 

@@ -5,6 +5,11 @@
 //! the formula that keep its value, abstractions that can only add models, and z3 or a run of every
 //! input finding no model. Testing never proves, and a model refutes only once the interpreter has
 //! reproduced it on the unsimplified rule.
+//!
+//! Start at [`Prover`] for rules and at [`Validator`] for programs. Both give a [`Verdict`].
+//! [`Isolation`] moves z3 into other processes.
+
+#![warn(missing_docs)]
 
 mod challenge;
 mod counterexample;

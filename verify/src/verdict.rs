@@ -2,21 +2,27 @@
 
 use crate::Counterexample;
 
+/// The answer for a rule or a pair of programs. `Found` is the kind of counterexample.
 #[derive(Clone, Debug)]
 pub enum Verdict<Found = Counterexample> {
+    /// The target refines the source on every input.
     Proved,
     /// An inexact rule that holds over the reals, or a rule that holds once a medium-precision
     /// narrowing is skipped.
     ProvedReal,
     /// A program that refines another wherever no loop of either goes round more often than this.
     Bounded(u32),
+    /// The interpreter has reproduced this counterexample.
     Refuted(Box<Found>),
     /// No input meets the conditions.
     Vacuous,
+    /// Neither proved nor refuted.
     Unknown {
+        /// Why the first of the places stayed open.
         doubt: Doubt,
         /// The sizes at which a rule stayed open, such as `a:32 b:64`, or the results of a program.
         places: Vec<String>,
+        /// How many were run without showing a fault.
         inputs_tried: u64,
     },
     /// Names the opcode, condition or construct.
@@ -26,7 +32,9 @@ pub enum Verdict<Found = Counterexample> {
 /// Why a question stayed open.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum Doubt {
+    /// The timeout ran out, or only testing was asked for.
     OutOfTime,
+    /// The answer depends on values of a function such as `fsin`, which are not specified.
     Transcendental,
     /// The encoding over the reals has nothing for this.
     NoRealMeaning(String),
@@ -40,6 +48,7 @@ pub enum Doubt {
     MayNotReturn,
     /// Unrolling a program went past this limit.
     TooLarge(String),
+    /// z3 crashed, ran out of memory or gave up, for this reason.
     Solver(String),
 }
 
@@ -50,6 +59,7 @@ impl Verdict {
 }
 
 impl<Found> Verdict<Found> {
+    /// One of [`Verdict::NAMES`].
     pub fn name(&self) -> &'static str {
         Verdict::NAMES[match self {
             Verdict::Proved => 0,
@@ -62,6 +72,7 @@ impl<Found> Verdict<Found> {
         }]
     }
 
+    /// Whether it is a proof of any kind, a bounded one included.
     pub fn holds(&self) -> bool {
         matches!(self, Verdict::Proved | Verdict::ProvedReal | Verdict::Bounded(_))
     }

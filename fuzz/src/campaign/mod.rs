@@ -23,15 +23,22 @@ use search::Search;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+/// A fuzzing job. Start from [`Campaign::new`], and override fields.
 #[derive(Clone)]
 pub struct Campaign<T = Subject> {
+    /// The passes or the compiler under test.
     pub subject: T,
+    /// The sizes and modes that its programs have.
     pub scope: Scope,
+    /// How large its programs get.
     pub limits: Limits,
+    /// With a program's number, this decides the program.
     pub seed: u64,
-    /// How many the whole job has.
+    /// How many the whole job has, over all shards.
     pub programs: u64,
+    /// The part of the job that runs here.
     pub shard: Shard,
+    /// No program is started after this long.
     pub time: Option<Duration>,
     /// The campaign stops once this many programs have failed.
     pub max_failures: usize,
@@ -41,9 +48,11 @@ pub struct Campaign<T = Subject> {
     pub states_rules: bool,
     /// Whether to prove each run of a pass too, and within which limits.
     pub validation: Option<Bounds>,
+    /// How many threads try programs. The findings do not depend on it.
     pub jobs: usize,
 }
 
+/// What a campaign did and found.
 pub struct Summary {
     /// How many this shard tried.
     pub programs: u64,
@@ -51,6 +60,7 @@ pub struct Summary {
     pub failures: usize,
     /// The first failure of each identity, in the order of the programs.
     pub findings: Vec<Finding>,
+    /// What the programs exercised, over all threads.
     pub coverage: Coverage,
     /// Whether it was asked to stop before it was done.
     pub was_interrupted: bool,
@@ -116,6 +126,7 @@ impl<T: Tested> Campaign<T> {
         self.run_with(&mut progress)
     }
 
+    /// Runs to the end, or until the observer interrupts.
     pub fn run_with(&self, observer: &mut dyn Observer) -> Summary {
         let (mut search, mut filing) = (Search::start(self), Filing::new(self));
         let (mut announced, mut was_interrupted) = (0, false);

@@ -10,22 +10,27 @@ use foldproof_ir::case::Case;
 use foldproof_verify::{Bounds, Validator};
 use rustc_hash::FxHashMap;
 
+/// What one batch of programs showed.
 pub struct Examined {
     /// Each with the position of its program. They need not be reduced.
     pub findings: Vec<(usize, Finding)>,
     pub coverage: Coverage,
 }
 
+/// Something that a [`Campaign`](crate::Campaign) can test: passes, or a real compiler.
 pub trait Tested: Clone + Send + Sync + 'static {
     /// The option that takes its name.
     const OPTION: &str;
 
+    /// As the command line spells it.
     fn name(&self) -> &str;
 
+    /// Goes into each finding's origin, unless it is empty.
     fn version(&self) -> &str {
         ""
     }
 
+    /// Writes programs that it can be given, and is likely to change.
     fn generator(&self, scope: Scope, limits: Limits) -> Generator;
 
     /// How many programs of the usual size are best examined at once.
@@ -41,8 +46,10 @@ pub trait Tested: Clone + Send + Sync + 'static {
         Finding::new(format!("{}: {}", self.name(), fault.symptom.kind()), case, fault)
     }
 
+    /// The finding with its case as small as it gets before `gives_up` says so.
     fn reduced(&self, finding: Finding, gives_up: &dyn Fn() -> bool) -> Finding;
 
+    /// A reduced finding as a rule, where one can say it.
     fn rule_form(&self, _: &Finding) -> Option<RuleForm> {
         None
     }

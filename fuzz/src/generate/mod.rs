@@ -35,6 +35,7 @@ const SPARE_INSTRUCTIONS: usize = 8;
 pub struct Scope {
     /// Narrows the sizes that an opcode or rule leaves free.
     pub sizes: Sizes,
+    /// The denormal and rounding settings that programs may have.
     pub controls: ControlScope,
     /// What no program preserves; `None` covers every combination.
     pub unpreserved: Option<Licences>,
@@ -46,6 +47,7 @@ impl Default for Scope {
     }
 }
 
+/// How large generated programs get.
 #[derive(Clone, Debug)]
 pub struct Limits {
     /// A program gets no new statement once it has this many instructions.
@@ -82,6 +84,7 @@ struct Palette {
     dialect: Option<Dialect>,
 }
 
+/// Writes well-formed programs with inputs, and plants in them the shapes that passes look for.
 pub struct Generator {
     palette: Palette,
     seeds: Seeds,

@@ -6,10 +6,12 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+/// Counts that show how much a run without findings is worth.
 #[derive(Clone, Default, Debug)]
 pub struct Coverage {
     /// One for each pass.
     pub ledgers: Vec<Ledger>,
+    /// How many outputs could be judged, in each mode.
     pub modes: FxHashMap<Mode, Share>,
     /// How many programs the validator gave each verdict.
     pub verdicts: BTreeMap<&'static str, u64>,
@@ -23,6 +25,7 @@ pub struct Coverage {
     pub compiler_time: Duration,
 }
 
+/// How many outputs were judged, and of how many.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct Share {
     /// Returned components, times inputs, times the sweeps that were checked.
@@ -32,6 +35,7 @@ pub struct Share {
 }
 
 impl Share {
+    /// From 0 to 100; 0 if there were no outputs.
     pub fn percent(self) -> f64 {
         100.0 * self.compared as f64 / self.outputs.max(1) as f64
     }
@@ -42,6 +46,7 @@ impl Share {
     }
 }
 
+/// Adds one tally to another, key by key.
 pub fn add_counts<K: Ord + Clone>(counts: &mut BTreeMap<K, u64>, more: &BTreeMap<K, u64>) {
     more.iter().for_each(|(key, count)| *counts.entry(key.clone()).or_default() += count);
 }
@@ -78,6 +83,7 @@ impl Coverage {
             .for_each(|(&mode, &share)| self.modes.entry(mode).or_default().add(share));
     }
 
+    /// The sum over all modes.
     pub fn overall(&self) -> Share {
         let mut total = Share::default();
         self.modes.values().for_each(|&share| total.add(share));

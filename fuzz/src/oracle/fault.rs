@@ -4,8 +4,10 @@ use super::Symptom;
 use foldproof_interp::Evidence;
 use foldproof_ir::Function;
 
+/// How a pass or a compiler went wrong on one case.
 #[derive(Clone, Debug)]
 pub struct Fault {
+    /// What was seen to be wrong.
     pub symptom: Symptom,
     /// The position of the first pass that goes wrong.
     pub pass: usize,
@@ -19,8 +21,10 @@ pub struct Fault {
     pub evidence: Exhibit,
 }
 
+/// What a report can show of a fault.
 #[derive(Clone, Debug)]
 pub enum Exhibit {
+    /// The source's run and the target's, on the failing input.
     Runs(Box<[Evidence; 2]>),
     /// Where the fault shows without a run.
     Listings(Box<[Function; 2]>),

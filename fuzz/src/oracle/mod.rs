@@ -53,6 +53,7 @@ struct Flaw {
 /// Makes the pass at a position.
 type Rebuild = Box<dyn Fn(usize) -> Box<dyn Pass>>;
 
+/// Runs passes on cases, and judges each sweep with the oracles.
 pub struct Checker {
     passes: Vec<(Box<dyn Pass>, Liberties)>,
     rebuild: Option<Rebuild>,
@@ -63,6 +64,7 @@ pub struct Checker {
     pub(crate) rigour: Rigour,
     /// What the validator said of the last case, if that got past the other oracles.
     pub validation: Option<Validation>,
+    /// What all its checks so far have exercised.
     pub coverage: Coverage,
 }
 

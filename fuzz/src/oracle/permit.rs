@@ -13,6 +13,7 @@ use foldproof_ir::shader::{
 use foldproof_ir::{Base, Features, Function};
 use rustc_hash::FxHashMap;
 
+/// The operations and variables of a shader that a compiler may put at 16 bits.
 #[derive(Default)]
 pub struct Permit {
     /// All that is mediump.
@@ -56,6 +57,7 @@ struct Signature {
 }
 
 impl Permit {
+    /// Works it out for a well-formed shader and its callees.
     pub fn of(entry: &Function) -> Permit {
         let (mut permit, is_open) =
             (Permit::default(), !entry.features.contains(Features::DESKTOP));

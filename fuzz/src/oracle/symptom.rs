@@ -4,6 +4,7 @@ use foldproof_interp::Evidence;
 use foldproof_opt::Panic;
 use itertools::Itertools;
 
+/// How a fault shows.
 #[derive(Clone, Debug)]
 pub enum Symptom {
     /// The pass's output is not well-formed.
@@ -18,6 +19,7 @@ pub enum Symptom {
     Undefined(usize),
     /// Only one of the programs returns.
     Diverges,
+    /// The pass panicked in a sweep.
     Panics(Panic),
     /// The pass keeps changing the function, as when two rewrites undo one another.
     NoFixpoint,

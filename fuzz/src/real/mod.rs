@@ -21,8 +21,10 @@ use itertools::Itertools;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// An outside compiler, as a campaign tests it.
 #[derive(Clone)]
 pub struct RealCompiler {
+    /// What translates the programs. All threads share it.
     pub compiler: Arc<dyn Compiler>,
     /// How long it may take over one small program.
     pub patience: Duration,

@@ -14,13 +14,18 @@ use std::collections::HashMap;
 /// After this many candidates have run out of time, the rest are not tried.
 const PATIENCE: usize = 2;
 
+/// A condition that may make a refuted rule hold.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Remedy {
-    /// Like the next two, on every float instruction of the source.
+    /// The `nsz` licence, on every float instruction of the source.
     Nsz,
+    /// The same with `nnan`.
     Nnan,
+    /// The same with `ninf`.
     Ninf,
+    /// The rule fires only where denormals are not flushed.
     KeepDenormals,
+    /// The rule fires only where results round to nearest-even.
     Rtne,
     /// A `~`.
     Inexact,
@@ -45,12 +50,14 @@ pub enum Cause {
     OneBit,
 }
 
+/// Why a refuted rule fails, and what would mend it.
 #[derive(Clone, Debug)]
 pub struct Diagnosis {
     /// The shortest list of remedies under which the rule holds.
     pub holds_if: Option<Vec<Remedy>>,
     /// False if a candidate stayed open, so that a shorter list may exist.
     pub is_complete: bool,
+    /// The kind of fault, which says how serious it is.
     pub cause: Cause,
     /// One that shows the cause, where the first that was found might not.
     pub counterexample: Option<Box<Counterexample>>,
@@ -70,6 +77,7 @@ impl Remedy {
     const LIMITS: [Remedy; 5] =
         [Remedy::Nsz, Remedy::Nnan, Remedy::Ninf, Remedy::KeepDenormals, Remedy::Rtne];
 
+    /// As it stands in `holds_if`.
     pub fn name(self) -> &'static str {
         match self {
             Remedy::Nsz => "nsz",
@@ -122,6 +130,7 @@ fn limited(mut options: Options, remedies: &[Remedy]) -> Options {
 }
 
 impl Cause {
+    /// From the most serious to the least.
     pub const ALL: [Cause; 7] = [
         Cause::Values,
         Cause::Unclear,
@@ -132,6 +141,7 @@ impl Cause {
         Cause::OneBit,
     ];
 
+    /// As reports and the command line spell it.
     pub fn name(self) -> &'static str {
         match self {
             Cause::Values => "values",

@@ -20,6 +20,7 @@ use itertools::Itertools;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// How each obligation is decided.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Engine {
     /// Simplification, special values, abstraction, splitting and enumeration around z3.
@@ -28,15 +29,18 @@ pub enum Engine {
     Z3,
 }
 
+/// Which sizes and modes a proof covers, and how hard it tries.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Narrows the sizes that a rule leaves free.
     pub sizes: Sizes,
+    /// The denormal and rounding settings in scope.
     pub controls: ControlScope,
     /// What the modes in scope do not preserve.
     pub unpreserved: Licences,
     /// For one rule at one size.
     pub timeout: Duration,
+    /// Staged, unless z3 alone is wanted as a reference.
     pub engine: Engine,
 }
 
@@ -56,6 +60,7 @@ impl Default for Options {
 pub struct Query {
     /// The sizes and mode, in letters, digits and hyphens.
     pub name: String,
+    /// An SMT-LIB script that ends in `(check-sat)`.
     pub smt: String,
 }
 
@@ -68,10 +73,12 @@ pub struct Prover {
 }
 
 impl Prover {
+    /// Starts with no proofs remembered.
     pub fn new(options: Options) -> Prover {
         Prover { options, proofs: Arc::default(), is_hasty: false }
     }
 
+    /// Judges a rule at every size and in every mode in scope.
     pub fn prove(&self, rule: &Rule) -> Verdict {
         self.attempt().judge(rule)
     }

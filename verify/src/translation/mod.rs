@@ -48,7 +48,9 @@ pub struct Narrowing {
     pub allowed: Witness,
 }
 
+/// What was concluded about one pair of programs.
 pub struct Validation {
+    /// Whether the target refines the source.
     pub verdict: Verdict<Mismatch>,
     /// Whether a proof has taken the bits of a NaN that the source computes to be the target's, where
     /// an integer operation may read them.
@@ -61,6 +63,7 @@ enum Stop {
     Unknown(Doubt),
 }
 
+/// How far the validator goes before it settles for less than a proof.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Bounds {
     /// For one pair of programs.
@@ -75,7 +78,7 @@ impl Default for Bounds {
     }
 }
 
-/// Keep one for many programs, since it remembers what it has proved.
+/// Proves translations. Keep one for many programs, since it remembers what it has proved.
 #[derive(Default)]
 pub struct Validator {
     bounds: Bounds,
@@ -84,11 +87,12 @@ pub struct Validator {
 }
 
 impl Validator {
+    /// Starts with no proofs remembered.
     pub fn new(bounds: Bounds) -> Validator {
         Validator { bounds, ..Validator::default() }
     }
 
-    /// Both functions must be well-formed.
+    /// Whether the target refines the source. Both must be well-formed.
     pub fn validate(
         &mut self,
         source: &Function,
@@ -185,7 +189,7 @@ impl Validator {
 }
 
 impl Validation {
-    /// For two steps in a row.
+    /// For two steps in a row: the worse of their verdicts.
     pub fn then(self, next: Validation) -> Validation {
         let rank = |name| Verdict::NAMES.iter().position(|&other| other == name);
         let is_worse = rank(next.verdict.name()) > rank(self.verdict.name());
