@@ -35,8 +35,10 @@ const BUILT_IN: [Maker; 6] = [
     ("modifiers", make::<ModifierFolding>),
 ];
 
+/// One pass or several in a row, as a recipe from which each thread makes its own.
 #[derive(Clone)]
 pub struct Subject {
+    /// As `--pass` and a case's `pass` line spell it.
     pub name: &'static str,
     makers: Vec<Maker>,
     /// The user's rules, in place of the built-in ones.
@@ -59,6 +61,7 @@ impl Subject {
         BUILT_IN.into_iter().map(|maker| Subject::chain(maker.0, &[maker]))
     }
 
+    /// All the built-in passes in a row.
     pub fn pipeline() -> Subject {
         Subject::chain(PIPELINE, &BUILT_IN)
     }
@@ -108,10 +111,12 @@ impl Subject {
         Subject::named(pass)?.with_rules(own_rules)?.without_guard(case.dropped_guard.as_deref())
     }
 
+    /// The rules that replace the built-in ones, if any do.
     pub fn own_rules(&self) -> Option<&[Rule]> {
         self.own_rules.as_deref()
     }
 
+    /// New instances, in the order in which they run.
     pub fn passes(&self) -> Vec<Box<dyn Pass>> {
         (0..self.makers.len()).map(|position| self.pass(position)).collect()
     }
@@ -121,6 +126,7 @@ impl Subject {
         make(self.own_rules.clone().unwrap_or_else(foldproof_corpus::rules))
     }
 
+    /// One for these passes, which makes a pass anew after a panic.
     pub fn checker(&self) -> Checker {
         let subject = self.clone();
         Checker::new(self.passes(), self.dropped).rebuilding(move |position| subject.pass(position))
@@ -156,12 +162,12 @@ impl Subject {
     }
 
     /// The one pass that a fault is in.
-    pub fn blamed(&self, fault: &Fault) -> Subject {
+    pub(crate) fn blamed(&self, fault: &Fault) -> Subject {
         self.alone(self.makers[fault.pass])
     }
 
     /// The pass of this name, or else the first.
-    pub(crate) fn only(&self, name: Option<&str>) -> Subject {
+    pub(crate) fn pass_named(&self, name: Option<&str>) -> Subject {
         self.alone(
             *self.makers.iter().find(|maker| name == Some(maker.0)).unwrap_or(&self.makers[0]),
         )
@@ -174,11 +180,10 @@ impl Subject {
     }
 
     /// A failing case as the [blamed](Subject::blamed) pass got it, so that it replays on its own.
-    pub fn isolate(&self, case: &Case, fault: &Fault) -> Case {
+    pub(crate) fn isolate(&self, case: &Case, fault: &Fault) -> Case {
         let blamed = self.blamed(fault);
         Case {
             function: fault.given.clone(),
-
             pass: Some(blamed.name.into()),
             dropped_guard: blamed.dropped.map(String::from),
             rules: blamed.own_rules.as_deref().unwrap_or_default().to_vec(),
@@ -206,7 +211,7 @@ impl Subject {
     }
 
     /// The same subject with the rules that a case has.
-    pub(crate) fn with_only(&self, rules: &[Rule]) -> Subject {
+    pub(crate) fn with_case_rules(&self, rules: &[Rule]) -> Subject {
         Subject { own_rules: (!rules.is_empty()).then(|| rules.into()), ..self.clone() }
     }
 

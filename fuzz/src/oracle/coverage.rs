@@ -6,10 +6,12 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+/// Counts that show how much a run without findings is worth.
 #[derive(Clone, Default, Debug)]
 pub struct Coverage {
     /// One for each pass.
     pub ledgers: Vec<Ledger>,
+    /// How many outputs could be judged, in each mode.
     pub modes: FxHashMap<Mode, Share>,
     /// How many programs the validator gave each verdict.
     pub verdicts: BTreeMap<&'static str, u64>,
@@ -23,6 +25,7 @@ pub struct Coverage {
     pub compiler_time: Duration,
 }
 
+/// How many outputs were judged, and of how many.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct Share {
     /// Returned components, times inputs, times the sweeps that were checked.
@@ -32,6 +35,7 @@ pub struct Share {
 }
 
 impl Share {
+    /// From 0 to 100; 0 if there were no outputs.
     pub fn percent(self) -> f64 {
         100.0 * self.compared as f64 / self.outputs.max(1) as f64
     }
@@ -42,13 +46,14 @@ impl Share {
     }
 }
 
+/// Adds one tally to another, key by key.
 pub fn add_counts<K: Ord + Clone>(counts: &mut BTreeMap<K, u64>, more: &BTreeMap<K, u64>) {
     more.iter().for_each(|(key, count)| *counts.entry(key.clone()).or_default() += count);
 }
 
 impl Coverage {
     /// Hands over the counts so far, and starts again from zero.
-    pub fn take(&mut self) -> Coverage {
+    pub(crate) fn take(&mut self) -> Coverage {
         let ledgers = self.ledgers.iter_mut().map(Ledger::take).collect();
         let kept = std::mem::take(&mut self.ledgers);
         Coverage {
@@ -57,7 +62,7 @@ impl Coverage {
         }
     }
 
-    pub fn merge(&mut self, other: &Coverage) {
+    pub(crate) fn merge(&mut self, other: &Coverage) {
         self.ledgers.resize_with(self.ledgers.len().max(other.ledgers.len()), Ledger::default);
         self.ledgers.iter_mut().zip(&other.ledgers).for_each(|(ledger, other)| ledger.merge(other));
         add_counts(&mut self.verdicts, &other.verdicts);
@@ -78,21 +83,10 @@ impl Coverage {
             .for_each(|(&mode, &share)| self.modes.entry(mode).or_default().add(share));
     }
 
+    /// The sum over all modes.
     pub fn overall(&self) -> Share {
         let mut total = Share::default();
         self.modes.values().for_each(|&share| total.add(share));
         total
-    }
-
-    /// The mode in which the smallest share of outputs was compared.
-    pub fn weakest_mode(&self) -> Option<(Mode, Share)> {
-        let modes = self
-            .modes
-            .iter()
-            .map(|(&mode, &share)| (mode, share))
-            .filter(|(_, share)| share.outputs > 0);
-        modes.min_by(|a, b| {
-            a.1.percent().total_cmp(&b.1.percent()).then_with(|| a.0.words().cmp(&b.0.words()))
-        })
     }
 }

@@ -14,13 +14,18 @@ use std::collections::HashMap;
 /// After this many candidates have run out of time, the rest are not tried.
 const PATIENCE: usize = 2;
 
+/// A condition that may make a refuted rule hold.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Remedy {
-    /// Like the next two, on every float instruction of the source.
+    /// The `nsz` licence, on every float instruction of the source.
     Nsz,
+    /// The same with `nnan`.
     Nnan,
+    /// The same with `ninf`.
     Ninf,
+    /// The rule fires only where denormals are not flushed.
     KeepDenormals,
+    /// The rule fires only where results round to nearest-even.
     Rtne,
     /// A `~`.
     Inexact,
@@ -45,12 +50,14 @@ pub enum Cause {
     OneBit,
 }
 
+/// Why a refuted rule fails, and what would mend it.
 #[derive(Clone, Debug)]
 pub struct Diagnosis {
     /// The shortest list of remedies under which the rule holds.
     pub holds_if: Option<Vec<Remedy>>,
     /// False if a candidate stayed open, so that a shorter list may exist.
     pub is_complete: bool,
+    /// The kind of fault, which says how serious it is.
     pub cause: Cause,
     /// One that shows the cause, where the first that was found might not.
     pub counterexample: Option<Box<Counterexample>>,
@@ -70,13 +77,25 @@ impl Remedy {
     const LIMITS: [Remedy; 5] =
         [Remedy::Nsz, Remedy::Nnan, Remedy::Ninf, Remedy::KeepDenormals, Remedy::Rtne];
 
+    /// As it stands in `holds_if`.
     pub fn name(self) -> &'static str {
-        ["nsz", "nnan", "ninf", "keep-denormals", "rtne", "inexact"][self as usize]
+        match self {
+            Remedy::Nsz => "nsz",
+            Remedy::Nnan => "nnan",
+            Remedy::Ninf => "ninf",
+            Remedy::KeepDenormals => "keep-denormals",
+            Remedy::Rtne => "rtne",
+            Remedy::Inexact => "inexact",
+        }
     }
 
     fn licence(self) -> Licences {
-        let licences = [Licences::NSZ, Licences::NNAN, Licences::NINF];
-        licences.get(self as usize).copied().unwrap_or_default()
+        match self {
+            Remedy::Nsz => Licences::NSZ,
+            Remedy::Nnan => Licences::NNAN,
+            Remedy::Ninf => Licences::NINF,
+            _ => Licences::empty(),
+        }
     }
 
     /// The control that the remedy switches off.
@@ -95,8 +114,7 @@ impl Remedy {
             Guard::Mode { control, on, .. } => on && control == limited,
             Guard::Holds(_) => false,
         });
-        let settings = [options.controls.flush, options.controls.toward_zero];
-        !is_guarded && settings[limited as usize] != Some(true)
+        !is_guarded && options.controls.fixed(limited) != Some(true)
     }
 }
 
@@ -112,6 +130,7 @@ fn limited(mut options: Options, remedies: &[Remedy]) -> Options {
 }
 
 impl Cause {
+    /// From the most serious to the least.
     pub const ALL: [Cause; 7] = [
         Cause::Values,
         Cause::Unclear,
@@ -122,9 +141,17 @@ impl Cause {
         Cause::OneBit,
     ];
 
+    /// As reports and the command line spell it.
     pub fn name(self) -> &'static str {
-        ["values", "unclear", "special-values", "rounding", "flushing", "toward-zero", "one-bit"]
-            [self as usize]
+        match self {
+            Cause::Values => "values",
+            Cause::Unclear => "unclear",
+            Cause::SpecialValues => "special-values",
+            Cause::Rounding => "rounding",
+            Cause::Flushing => "flushing",
+            Cause::TowardZero => "toward-zero",
+            Cause::OneBit => "one-bit",
+        }
     }
 
     fn of_remedies(remedies: &[Remedy]) -> Cause {
