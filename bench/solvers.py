@@ -100,13 +100,25 @@ def queries(results: list[dict[str, Any]], directory: Path) -> list[Query]:
     return found
 
 
+def on_our_terms(asked: list[Query], texts: list[str], times: list[float]) -> float:
+    """What a peer takes if equal queries are free, and all the modes of a size share one cap."""
+    seen: set[str] = set()
+    by_size: dict[tuple[object, ...], float] = defaultdict(float)
+    for query, text, seconds in zip(asked, texts, times, strict=True):
+        kind, *rest = query.path.stem.split("-")[2:]
+        by_size[query.rule, kind, *filter(str.isdigit, rest)] += 0 if text in seen else seconds
+        seen.add(text)
+    return sum(min(seconds, CAP_SECONDS) for seconds in by_size.values())
+
+
 def compare(
     work: str, prove: list[object], goals: dict[str, str], every: int, scratch: Path, logs: Path
 ) -> bool:
     """Takes one query in `every`, evenly, which keeps the share of hard ones. False on a contradiction."""
     prove, directory = ["--no-cache", "--no-hints", *prove], scratch / f"queries of {work}"
     ours = foldproof("prove", *prove)
-    late = sum("out of time" in result.get("reason", "") for result in ours.json["results"])
+    reasons = [result.get("reason", "") for result in ours.json["results"]]
+    late = sum("out of time" in reason or "z3 failed" in reason for reason in reasons)
     whole = queries(foldproof("prove", *prove, "--emit-smt", directory).json["results"], directory)
     sample, agrees = whole[random.Random(1).randrange(every) :: every], True
     for name, goal in goals.items():
@@ -132,4 +144,8 @@ def compare(
             seconds / ours.cpu_seconds,
             goal,
         )
+        if every == 1:
+            thrifty = on_our_terms(asked, texts, [seconds for _, seconds in given])
+            cells = f"{ours.cpu_seconds:.1f} s", f"{name}: {thrifty:.0f} s"
+            row("The same, on our terms", *cells, thrifty / ours.cpu_seconds, "")
     return agrees

@@ -46,6 +46,8 @@ pub struct Prove {
     /// Where the proof cache is; default: foldproof in the user's cache directory
     #[arg(long, value_name = "DIR")]
     pub cache_dir: Option<PathBuf>,
+    #[arg(from_global)]
+    pub solver_memory: u32,
     #[command(flatten)]
     pub filter: Filter,
     #[command(flatten)]
