@@ -3,7 +3,7 @@
 use crate::lanes::{LANES, Lanes, Mask, lanes_of};
 use crate::program::{Event, Interpreter, Run};
 use foldproof_ir::Function;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// Each lane counts through its own choices, as an odometer does.
 pub struct Choices {
@@ -25,25 +25,25 @@ impl Choices {
         function: &Function,
         inputs: &[Lanes],
     ) -> Option<(Run, Mask)> {
-        let (lanes, mut depths) = (Some(self.pending).filter(|&lanes| lanes != 0)?, [0; LANES]);
+        let lanes = self.pending;
+        if lanes == 0 {
+            return None;
+        }
+        let mut depths = [0; LANES];
         let mut guide = |Event { result, alternatives, active, .. }: Event| {
             let strict = *result;
             let differs = |other: &Lanes| {
                 strict.differs_from(&other.bits) | (strict.undefined ^ other.undefined)
             };
-            for lane in
-                lanes_of(alternatives.iter().fold(0, |open, other| open | differs(other)) & active)
-            {
-                let seen = |value: &Lanes| (value.bits[lane], value.undefined >> lane & 1);
-                let mut options: SmallVec<[&Lanes; 4]> = [&strict][..].into();
-                for other in alternatives {
-                    options.extend(
-                        options.iter().all(|known| seen(known) != seen(other)).then_some(other),
-                    );
-                }
+            let open = alternatives.iter().fold(0, |open, other| open | differs(other));
+            for lane in lanes_of(open & active) {
+                let options = distinct(&strict, alternatives, lane);
                 let (path, depth) = (&mut self.paths[lane], &mut depths[lane]);
-                path.extend((*depth == path.len()).then_some((0, options.len())));
-                result.adopt(options[path[*depth].0], 1 << lane);
+                if *depth == path.len() {
+                    path.push((0, options.len()));
+                }
+                let (taken, _) = path[*depth];
+                result.adopt(options[taken], 1 << lane);
                 *depth += 1;
             }
         };
@@ -57,4 +57,20 @@ impl Choices {
         }
         Some((run, lanes))
     }
+}
+
+/// The strict result, then each alternative that is new in this lane.
+fn distinct<'l>(
+    strict: &'l Lanes,
+    alternatives: &'l [Lanes],
+    lane: usize,
+) -> SmallVec<[&'l Lanes; 4]> {
+    let seen = |value: &Lanes| (value.bits[lane], value.undefined >> lane & 1);
+    let mut options: SmallVec<[&Lanes; 4]> = smallvec![strict];
+    for other in alternatives {
+        if options.iter().all(|known| seen(known) != seen(other)) {
+            options.push(other);
+        }
+    }
+    options
 }

@@ -128,17 +128,23 @@ const DROPPED_BITS: u32 = SINGLE_FRACTION - Format::F16.fraction_bits() as u32;
 /// What to add to a half's exponent, once it is in a single's position.
 const REBIAS: u32 = ((Format::F32.bias() - Format::F16.bias()) as u32) << SINGLE_FRACTION;
 const LEAST_NORMAL_HALF: f32 = 1.0 / 16384.0;
+const HALF_SIGN: u32 = Format::F16.sign() as u32;
+const HALF_MIN_NORMAL: u32 = Format::F16.min_normal() as u32;
+const HALF_INFINITY: u32 = Format::F16.infinity() as u32;
 
 impl Ieee for u16 {
     type Wide = f32;
 
     #[inline(always)]
     fn unpack(self) -> f32 {
-        let (sign, magnitude) = (u32::from(self) & 0x8000, u32::from(self) & 0x7fff);
+        let sign = u32::from(self) & HALF_SIGN;
+        let magnitude = u32::from(self) & !HALF_SIGN;
         let normal = (magnitude << DROPPED_BITS) + REBIAS;
         let denormal = f32::from_bits(normal + (1 << SINGLE_FRACTION)) - LEAST_NORMAL_HALF;
-        let finite = if magnitude < 0x400 { denormal.to_bits() } else { normal };
-        f32::from_bits(sign << 16 | if magnitude < 0x7c00 { finite } else { normal + REBIAS })
+        let finite = if magnitude < HALF_MIN_NORMAL { denormal.to_bits() } else { normal };
+        f32::from_bits(
+            sign << 16 | if magnitude < HALF_INFINITY { finite } else { normal + REBIAS },
+        )
     }
 
     #[inline(always)]
@@ -152,10 +158,10 @@ impl Ieee for u16 {
         let rebiased = magnitude.to_bits().wrapping_sub(REBIAS);
         let to_even = (1 << (DROPPED_BITS - 1)) - 1 + (rebiased >> DROPPED_BITS & 1);
         let normal = rebiased.wrapping_add(if RTZ { 0 } else { to_even }) >> DROPPED_BITS;
-        let largest = 0x7c00 - u32::from(RTZ & magnitude.is_finite());
+        let largest = HALF_INFINITY - u32::from(RTZ & magnitude.is_finite());
 
         let rounded = if magnitude < LEAST_NORMAL_HALF { denormal } else { normal.min(largest) };
-        let signed = rounded | wide.to_bits() >> 16 & 0x8000;
+        let signed = rounded | wide.to_bits() >> 16 & HALF_SIGN;
         (if wide.is_nan() { Format::F16.nan() as u32 } else { signed }) as u16
     }
 
@@ -238,18 +244,23 @@ fn fma_toward_zero(a: f64, b: f64, c: f64) -> f64 {
     }
     // A magnitude is `significand * 2^exponent`.
     let split = |x: f64| {
-        let (field, fraction) = ((x.abs().to_bits() >> 52) as i32, x.to_bits() & ((1 << 52) - 1));
+        let field = (x.abs().to_bits() >> 52) as i32;
+        let fraction = x.to_bits() & ((1 << 52) - 1);
         (field.max(1) - 1075, u128::from(fraction | u64::from(field > 0) << 52))
     };
+    // The top bit goes to bit 125, which leaves room for a carry. Zero sorts below all else.
     let aligned = |(exponent, significand): (i32, u128)| match significand.leading_zeros() {
         128 => (i32::MIN / 2, 0),
         zeros => (exponent - (zeros as i32 - 2), significand << (zeros - 2)),
     };
-    let ((a_exponent, a_significand), (b_exponent, b_significand)) = (split(a), split(b));
-    let (product, addend) =
-        (aligned((a_exponent + b_exponent, a_significand * b_significand)), aligned(split(c)));
-    let ((exponent, large), (small_exponent, small)) = (product.max(addend), product.min(addend));
+    let (a_exponent, a_significand) = split(a);
+    let (b_exponent, b_significand) = split(b);
+    let product = aligned((a_exponent + b_exponent, a_significand * b_significand));
+    let addend = aligned(split(c));
+    let (exponent, large) = product.max(addend);
+    let (small_exponent, small) = product.min(addend);
     let distance = (exponent - small_exponent).min(127);
+    // What is shifted out leaves a sticky bit.
     let small = small >> distance | u128::from(small >> distance << distance != small);
     let cancels = ((a < 0.0) != (b < 0.0)) != (c < 0.0);
     let sum = if cancels { large - small } else { large + small };

@@ -51,12 +51,9 @@ impl Evaluator {
             return Harm { overflows: value.differs_from(&before), flushes: 0 };
         }
         let lanes = |test: fn(f64, f64) -> bool| {
-            let sizes = |lane: usize| {
-                [before[lane], value.bits[lane]].map(|bits| Format::F32.decode(bits).abs())
-            };
-            (0..LANES).fold(0, |mask, lane| {
-                mask | Mask::from(test(sizes(lane)[0], sizes(lane)[1])) << lane
-            })
+            let magnitude = |bits| Format::F32.decode(bits).abs();
+            let passes = |lane: usize| test(magnitude(before[lane]), magnitude(value.bits[lane]));
+            (0..LANES).fold(0, |mask, lane| mask | Mask::from(passes(lane)) << lane)
         };
         // Rounding toward zero stops at the largest half, one step short of 2^16.
         let overflows =

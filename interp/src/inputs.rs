@@ -1,6 +1,6 @@
 //! Inputs for a program: special values, its own constants and their neighbours, and coincidences.
 
-use foldproof_ir::bits::{mask, sign_bit};
+use foldproof_ir::bits::mask;
 use foldproof_ir::program::Operand;
 use foldproof_ir::range::Range;
 use foldproof_ir::{Base, Format, Function, Licences, special};
@@ -29,41 +29,75 @@ enum Theme {
     Units,
 }
 
+/// How one value is made.
+enum Pick {
+    /// One of the program's constants, or a neighbour of it.
+    Constant,
+    Peer,
+    NegatedPeer,
+    Uniform,
+    /// A float near 1 with a full fraction, so that sums and products round; or an integer of any
+    /// length.
+    Ordinary,
+    /// A word that may be read as two halves.
+    TwoHalves,
+    /// One of the first [`SIMPLE_SPECIALS`] special values.
+    Simple,
+    Special,
+}
+
+const SIMPLE_SPECIALS: usize = 8;
+
 impl Source {
+    /// What a mixed input does for a roll of a 16-sided die.
+    fn pick(&self, face: u64, is_float: bool) -> Pick {
+        match face {
+            0 | 1 if !self.constants.is_empty() => Pick::Constant,
+            2 if !self.peers.is_empty() => Pick::Peer,
+            3 if !self.peers.is_empty() => Pick::NegatedPeer,
+            4 => Pick::Uniform,
+            5..8 => Pick::Ordinary,
+            10 if !is_float && self.bits == 32 => Pick::TwoHalves,
+            8..11 => Pick::Simple,
+            _ => Pick::Special,
+        }
+    }
+
     fn draw(&self, theme: Theme, earlier: &[u64], random: &mut SmallRng) -> u64 {
+        // The low four bits decide the pick, the high half an index, and those between any detail.
         let roll = random.next_u64();
+        let detail = roll >> 4;
         let index = |length: usize| (((roll >> 32) * length as u64) >> 32) as usize;
         let format = Format::of(self.bits).filter(|_| self.base == Base::Float);
-        let kind = match (theme, format) {
-            (Theme::Mixed, _) => roll % 16,
+        let pick = match (theme, format) {
+            (Theme::Mixed, _) => self.pick(roll % 16, format.is_some()),
             (Theme::Units, Some(format)) => {
                 return [0, format.one()][index(2)] | [0, format.sign()][roll as usize % 2];
             }
-            (Theme::Simple | Theme::Units, _) => 8,
+            (Theme::Simple | Theme::Units, _) => Pick::Simple,
         };
-        let value = match (kind, format) {
-            (0 | 1, _) if !self.constants.is_empty() => self.constants[index(self.constants.len())]
-                .wrapping_add([0, 0, 1, !0][(roll >> 4) as usize % 4]),
-            (2, _) if !self.peers.is_empty() => earlier[self.peers[index(self.peers.len())]],
-            (3, format) if !self.peers.is_empty() => {
-                let peer = earlier[self.peers[index(self.peers.len())]];
-                if format.is_some() { peer ^ sign_bit(self.bits) } else { peer.wrapping_neg() }
+        let peer = || earlier[self.peers[index(self.peers.len())]];
+        let value = match (pick, format) {
+            (Pick::Constant, _) => {
+                let offset = [0, 0, 1, -1][detail as usize % 4];
+                self.constants[index(self.constants.len())].wrapping_add_signed(offset)
             }
-            (4, _) => random.next_u64(),
-            // A full fraction near 1, so that sums and products round.
-            (5..8, Some(format)) => {
-                let offset = random.next_u64() % (4 * format.min_normal());
-                (format.one() - 2 * format.min_normal() + offset) | (roll & 16) << (self.bits - 5)
+            (Pick::Peer, _) => peer(),
+            (Pick::NegatedPeer, Some(format)) => peer() ^ format.sign(),
+            (Pick::NegatedPeer, None) => peer().wrapping_neg(),
+            (Pick::Uniform, _) => random.next_u64(),
+            (Pick::Ordinary, Some(format)) => {
+                let binade = format.min_normal();
+                let magnitude = format.one() - 2 * binade + random.next_u64() % (4 * binade);
+                magnitude | [0, format.sign()][detail as usize % 2]
             }
-            (5..8, None) => random.next_u64() >> ((roll >> 4) % 64),
-            // A word may be read as two halves.
-            (10, None) if self.bits == 32 => {
+            (Pick::Ordinary, None) => random.next_u64() >> (detail % 64),
+            (Pick::TwoHalves, _) => {
                 let halves = special::values(16, Base::Float);
-                halves[index(halves.len())] << 16
-                    | halves[(roll >> 4) as u16 as usize % halves.len()]
+                halves[index(halves.len())] << 16 | halves[detail as u16 as usize % halves.len()]
             }
-            (8..11, _) => self.specials[index(self.specials.len().min(8))],
-            _ => self.specials[index(self.specials.len())],
+            (Pick::Simple, _) => self.specials[index(self.specials.len().min(SIMPLE_SPECIALS))],
+            (Pick::Special, _) => self.specials[index(self.specials.len())],
         };
         value & mask(self.bits)
     }

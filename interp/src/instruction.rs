@@ -49,6 +49,7 @@ struct Compiled {
     is_strict: bool,
 }
 
+/// A scalar is its bits, then whether it is computed, undefined and opaque.
 const FIELDS: usize = 4;
 
 fn fields<'g>(scalar: &Scalar<'g>) -> [Term<'g>; FIELDS] {
@@ -79,7 +80,8 @@ fn load(frame: &Frame, known: &[Option<Mask>], index: usize, value: &mut Lanes) 
 /// is the result of a float operation.
 fn compile(operation: Operation, reads_computed: bool) -> (Compiled, Controls) {
     let Operation { opcode, licences, controls, .. } = operation;
-    let (graph, is_strict) = (Graph::default(), !opcode.passes_on(opcode.inputs.len() - 1));
+    let graph = Graph::default();
+    let is_strict = !opcode.passes_on(opcode.inputs.len() - 1);
     let (operands, no) = (operation.parameters(&graph), graph.boolean(false));
     let simplified = operands.iter().map(|&operand| Scalar {
         computed: if reads_computed { operand.computed } else { no },
@@ -156,8 +158,8 @@ impl Evaluator {
         let mut frame = self.machine.start(&compiled.kernel);
         let count =
             operands.enumerate().map(|(index, value)| store(&mut frame, index, value)).count();
-        let (width, inherited) =
-            (compiled.known.len() / FIELDS, Mask::from(compiled.is_strict).wrapping_neg());
+        let width = compiled.known.len() / FIELDS;
+        let inherited = if compiled.is_strict { Mask::MAX } else { 0 };
         for pattern in 0..if every_choice { 1 << compiled.choices } else { 1 } {
             (0..compiled.choices)
                 .for_each(|choice| frame.fill(FIELDS * count + choice, pattern >> choice & 1));

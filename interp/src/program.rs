@@ -8,6 +8,8 @@ use foldproof_ir::program::Value;
 use foldproof_ir::shader::Witness;
 use foldproof_ir::{Base, Function};
 
+const DEFAULT_ITERATIONS: u32 = 10_000;
+
 /// What running a function gave.
 #[derive(Clone, Debug, Default)]
 pub struct Run {
@@ -109,8 +111,12 @@ pub struct Interpreter {
 
 impl Default for Interpreter {
     fn default() -> Interpreter {
-        let (evaluator, cells, scratch) = Default::default();
-        Interpreter { evaluator, iterations: 10_000, cells, scratch }
+        Interpreter {
+            evaluator: Evaluator::default(),
+            iterations: DEFAULT_ITERATIONS,
+            cells: Vec::new(),
+            scratch: Default::default(),
+        }
     }
 }
 

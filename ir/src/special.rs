@@ -58,7 +58,9 @@ fn floats(format: Format) -> Vec<u64> {
     let integers = [power(15), power(16), power(31), power(32), power(63)];
     let encode = |number: f64| format.encode(number);
 
-    let (one, normal, infinity) = (format.one(), format.min_normal(), format.infinity());
+    let one = format.one();
+    let normal = format.min_normal();
+    let infinity = format.infinity();
     let ends = [one + 1, one - 1, infinity - 1, normal, infinity, format.nan(), 1, normal - 1];
     let edges =
         rounding.into_iter().chain(half).chain(single).chain(double_rounding).chain(integers);

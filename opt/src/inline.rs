@@ -1,24 +1,25 @@
 //! Replaces calls by copies of their callees.
 
-use foldproof_ir::program::{Block, BlockId, Exit, Instruction, Operand, Type, Value};
+use crate::cursor::Cursor;
+use foldproof_ir::Function;
+use foldproof_ir::program::{Block, BlockId, Exit, Operand, Value};
 use foldproof_ir::shader::{Argument, Effect, Place, Storage, Var, Variable};
-use foldproof_ir::{Function, Opcode};
 use itertools::Itertools;
 
 /// Where a callee's values and variables have gone in its caller.
 #[derive(Clone, Copy)]
 pub struct Inlined {
-    pub call: Value,
+    pub(crate) call: Value,
     values: u32,
     variables: usize,
 }
 
 impl Inlined {
-    pub fn value(self, value: Value) -> Value {
+    pub(crate) fn value(self, value: Value) -> Value {
         Value(value.0 + self.values)
     }
 
-    pub fn variable(self, variable: Var) -> Var {
+    pub(crate) fn variable(self, variable: Var) -> Var {
         if let Var::Own(index) = variable { Var::Own(index + self.variables) } else { variable }
     }
 
@@ -26,41 +27,6 @@ impl Inlined {
         if let Operand::Value(value) | Operand::Component(value, _) = operand {
             *value = self.value(*value);
         }
-    }
-}
-
-/// A function that is being written, and the instructions that go at its current point.
-pub struct Cursor<'f> {
-    pub function: &'f mut Function,
-    pub instructions: Vec<Instruction>,
-}
-
-impl Cursor<'_> {
-    pub fn emit(&mut self, ty: Type, opcode: Opcode, operands: &[Operand]) -> Operand {
-        let result = self.function.declare(ty);
-        self.instructions.push(Instruction::new(result, opcode, operands));
-        Operand::Value(result)
-    }
-
-    pub fn perform(&mut self, effect: Effect) {
-        self.instructions
-            .push(Instruction::with_effect(self.function.declare(Type::NOTHING), effect));
-    }
-
-    /// The first value of a variable's leaf of type `ty`, which starts at scalar `offset`.
-    pub fn initial(&mut self, variable: &Variable, offset: usize, ty: Type) -> Operand {
-        let scalar = |index| Operand::Constant {
-            value: variable.initial.get(index).copied().unwrap_or(0),
-            bits: ty.bits,
-        };
-        let scalars = (offset..).take(ty.components.into()).map(scalar).collect_vec();
-        let vector = Opcode::vector(ty.components).filter(|_| !scalars.iter().all_equal());
-        vector.map_or(scalars[0], |vector| self.emit(ty, vector, &scalars))
-    }
-
-    fn end(&mut self, block: BlockId, exit: Exit) {
-        let block = &mut self.function.blocks[block];
-        (block.instructions, block.exit) = (std::mem::take(&mut self.instructions), exit);
     }
 }
 
@@ -75,13 +41,14 @@ pub fn inline_calls<'c>(
     let mut ends = (0..count).collect_vec();
     for end in &mut ends {
         let block = &mut cursor.function.blocks[*end];
-        let (instructions, exit) = (std::mem::take(&mut block.instructions), block.exit.clone());
+        let instructions = std::mem::take(&mut block.instructions);
+        let exit = block.exit.clone();
         for instruction in instructions {
             if let Some(Effect::Call { callee, arguments, result }) = instruction.effect.as_deref()
                 && let Some(callee) = pick(instruction.result, callee)
             {
-                let (values, variables) =
-                    (cursor.function.values.len() as u32, cursor.function.variables.len());
+                let values = cursor.function.values.len() as u32;
+                let variables = cursor.function.variables.len();
                 let at = Inlined { call: instruction.result, values, variables };
                 expand(&mut cursor, end, (callee, at), arguments, result.as_ref());
                 inlined.push(at);
@@ -128,7 +95,8 @@ fn expand(
     }
 
     let first = cursor.function.blocks.len();
-    let (mut blocks, after) = (relocated(callee, at, first), first + callee.blocks.len());
+    let mut blocks = relocated(callee, at, first);
+    let after = first + callee.blocks.len();
     if let [only] = blocks.as_mut_slice() {
         cursor.instructions.append(&mut only.instructions);
     } else {

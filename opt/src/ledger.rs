@@ -1,6 +1,6 @@
 //! The one way in which passes report their rewrites and test their guards.
 
-use foldproof_ir::Opcode;
+use crate::Trail;
 use foldproof_ir::program::Value;
 use rustc_hash::FxHashMap;
 
@@ -12,37 +12,6 @@ pub struct Guard {
     pub changes_values: bool,
     /// What the guard demands.
     pub demands: &'static str,
-}
-
-/// The replacements that [`crate::rewrite_each`] makes, in order. It makes no more than a limit,
-/// so that bisection can find the first that is wrong.
-#[derive(Clone, Debug)]
-pub struct Trail {
-    limit: usize,
-    last_fired: Option<usize>,
-    pub applied: Vec<Applied>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Applied {
-    /// What the pass gave to [`Ledger::fire`], if anything.
-    pub rewrite: Option<usize>,
-    /// The opcode of the instruction that was replaced.
-    pub root: Opcode,
-}
-
-impl Trail {
-    pub fn up_to(limit: usize) -> Trail {
-        Trail { limit, last_fired: None, applied: Vec::new() }
-    }
-
-    pub(crate) fn is_full(&self) -> bool {
-        self.applied.len() >= self.limit
-    }
-
-    pub(crate) fn push(&mut self, root: Opcode) {
-        self.applied.push(Applied { rewrite: self.last_fired.take(), root });
-    }
 }
 
 /// What a pass has done and declined to do.
@@ -138,4 +107,13 @@ macro_rules! guards {
     };
 }
 
-pub(crate) use guards;
+/// Declares a pass's `Rewrite` cases, and `REWRITES` as their names, by index.
+macro_rules! rewrites {
+    ($($case:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, PartialEq)]
+        enum Rewrite { $($case),* }
+        const REWRITES: &[&str] = &[$($name),*];
+    };
+}
+
+pub(crate) use {guards, rewrites};

@@ -2,7 +2,8 @@
 //! through them. Declared precisions are lost on the way. The interface stays, and is written just
 //! before each return.
 
-use crate::inline::{Cursor, inline_calls};
+use crate::cursor::Cursor;
+use crate::inline::inline_calls;
 use crate::{Ledger, Liberties, Pass, cleanup};
 use foldproof_ir::program::{BlockId, Exit, Flow, Instruction, Operand, Phi, Type, Value};
 use foldproof_ir::shader::{Argument, Body, Effect, Place, Var, Witness};
@@ -15,9 +16,14 @@ pub struct Promotion {
     nothing_narrowed: Witness,
 }
 
+crate::ledger::rewrites! {
+    InlineCall "inline a call",
+    PromoteLoad "promote a load",
+}
+
 impl Pass for Promotion {
     fn rewrites(&self) -> Vec<String> {
-        ["inline a call", "promote a load"].map(String::from).into()
+        REWRITES.iter().copied().map(String::from).collect()
     }
 
     fn liberties(&self) -> Liberties {
@@ -36,12 +42,12 @@ impl Pass for Promotion {
         while function.called().next().is_some() {
             let inlined =
                 inline_calls(function, |_, name| callees.iter().find(|callee| callee.name == name));
-            inlined.iter().for_each(|_| ledger.fire(0));
+            inlined.iter().for_each(|_| ledger.fire(Rewrite::InlineCall as usize));
         }
         function
             .effects()
             .filter(|effect| matches!(effect, Effect::Load(_)))
-            .for_each(|_| ledger.fire(1));
+            .for_each(|_| ledger.fire(Rewrite::PromoteLoad as usize));
         promote(function);
         while cleanup::clean(function) | remove_idle_phis(function) {}
         true
@@ -81,34 +87,9 @@ fn promote(function: &mut Function) {
         if let Exit::Return(_) = block.exit {
             written.iter().for_each(|&(old, new)| promoter.write_back(id, old, new));
         }
-        promoter.cursor.function.blocks[id].instructions =
-            std::mem::take(&mut promoter.cursor.instructions);
+        promoter.cursor.fill(id);
     }
-    let flow = Flow::of(&before);
-    let (parents, merges) = (flow.dominators(), promoter.merges(&flow));
-    let mut copies = vec![Vec::new(); before.blocks.len()];
-    while let Some((block, leaf, result)) = promoter.open.pop() {
-        let ty = promoter.cursor.function.ty(result);
-        if block == 0 {
-            let first = promoter.cursor.initial(promoter.body.variable(leaf.0), leaf.1, ty);
-            promoter.cursor.instructions.push(Instruction::copy(result, first));
-        } else if !merges.contains(&(block, leaf)) {
-            let mut from = parents[block];
-            while from != 0
-                && !merges.contains(&(from, leaf))
-                && !promoter.held.contains_key(&(from, leaf))
-            {
-                from = parents[from];
-            }
-            copies[block].push(Instruction::copy(result, promoter.read(from, leaf, ty)));
-        } else {
-            let incoming =
-                flow.predecessors[block].iter().map(|&from| (from, promoter.read(from, leaf, ty)));
-            let incoming = incoming.collect();
-            promoter.cursor.function.blocks[block].phis.push(Phi { result, incoming });
-        }
-    }
-    copies[0] = promoter.cursor.instructions;
+    let copies = promoter.define_open_values();
     for (block, copies) in function.blocks.iter_mut().zip(copies) {
         block.instructions.splice(..0, copies);
     }
@@ -117,6 +98,36 @@ fn promote(function: &mut Function) {
 }
 
 impl Promoter<'_> {
+    /// Adds the phis that open values need, and gives the copies that must start each block.
+    fn define_open_values(mut self) -> Vec<Vec<Instruction>> {
+        let flow = Flow::of(self.body.function);
+        let (parents, merges) = (flow.dominators(), self.merges(&flow));
+        let mut copies = vec![Vec::new(); self.body.function.blocks.len()];
+        while let Some((block, leaf, result)) = self.open.pop() {
+            let ty = self.cursor.function.ty(result);
+            if block == 0 {
+                let first = self.cursor.initial(self.body.variable(leaf.0), leaf.1, ty);
+                self.cursor.instructions.push(Instruction::copy(result, first));
+            } else if !merges.contains(&(block, leaf)) {
+                let mut from = parents[block];
+                while from != 0
+                    && !merges.contains(&(from, leaf))
+                    && !self.held.contains_key(&(from, leaf))
+                {
+                    from = parents[from];
+                }
+                copies[block].push(Instruction::copy(result, self.read(from, leaf, ty)));
+            } else {
+                let incoming =
+                    flow.predecessors[block].iter().map(|&from| (from, self.read(from, leaf, ty)));
+                let incoming = incoming.collect();
+                self.cursor.function.blocks[block].phis.push(Phi { result, incoming });
+            }
+        }
+        copies[0] = self.cursor.instructions;
+        copies
+    }
+
     /// The blocks in which different stores to a leaf meet.
     fn merges(&self, flow: &Flow) -> FxHashSet<(BlockId, Leaf)> {
         let (frontiers, mut merges) = (flow.frontiers(), FxHashSet::default());
@@ -146,17 +157,13 @@ impl Promoter<'_> {
             };
             let elements = (0..=index.last).map(|value| {
                 let name = if value == index.last { "uge" } else { "ieq" };
-                (
-                    test(name, [index.operand, Operand::Constant { value, bits: 32 }]),
-                    value as usize * index.stride,
-                )
+                let is_picked = test(name, [index.operand, Operand::Constant { value, bits: 32 }]);
+                (is_picked, value as usize * index.stride)
             });
             let pairs = starts.into_iter().cartesian_product(elements.collect_vec());
             let within = pairs.map(|((outer, (variable, start)), (inner, offset))| {
-                (
-                    Some(outer.map_or(inner, |outer| test("iand", [outer, inner]))),
-                    (variable, start + offset),
-                )
+                let is_picked = outer.map_or(inner, |outer| test("iand", [outer, inner]));
+                (Some(is_picked), (variable, start + offset))
             });
             starts = within.collect();
         }
@@ -236,12 +243,12 @@ fn remove_idle_phis(function: &mut Function) -> bool {
     for block in &mut function.blocks {
         let own: Vec<_> = block.definitions().collect();
         let only = |phi: &Phi| {
-            let others = phi
+            let mut others = phi
                 .incoming
                 .iter()
                 .map(|&(_, operand)| operand)
                 .filter(|&a| a != Operand::Value(phi.result));
-            { others }
+            others
                 .all_equal_value()
                 .ok()
                 .filter(|only| only.value().is_none_or(|value| !own.contains(&value)))

@@ -4,7 +4,7 @@ use super::{Execution, Frame};
 use crate::lanes::{LANES, Lanes, Mask, lanes_of};
 use crate::program::{Event, Harm};
 use foldproof_ir::program::Value;
-use foldproof_ir::shader::{Argument, Effect, Narrowed, Place, Shape, Var};
+use foldproof_ir::shader::{Argument, Body, Effect, Narrowed, Place, Shape, Var};
 use smallvec::{SmallVec, smallvec};
 
 /// A place whose indices have been evaluated.
@@ -40,39 +40,52 @@ impl<'e> Execution<'e, '_> {
                 let harm = self.put(&address, &mut scalars);
                 self.announce(frame, (value, harm), active, [(address.shape, scalars)]);
             }
-            Effect::Call { callee, arguments, result } => {
-                let body = frame.body.callee(callee);
-                let context = frame.context.of_call(value, body);
-                let mut inner = self.frame(body, context, frame.end);
-                let (mut outgoing, mut harm) = (Vec::new(), Harm::default());
-                for ((index, formal), argument) in body.function.formals().zip(arguments) {
-                    let (mut scalars, address) =
-                        self.argument(frame, argument, &formal.shape, active);
-                    if formal.storage.copies_in() {
-                        let formal = self.address(&inner, &Var::Own(index).into(), active);
-                        harm = harm | self.put(&formal, &mut scalars);
-                    }
-                    outgoing.extend(
-                        address
-                            .filter(|_| formal.storage.copies_out())
-                            .map(|address| (index, address)),
-                    );
-                }
-                let result = result.as_ref().map(|place| self.address(frame, place, active));
-                outgoing.extend(body.function.result_variable().zip(result));
-
-                self.run_blocks(&mut inner, self.alive(active));
-                let copy_out = |(index, address): (usize, Address<'e>)| {
-                    let formal = self.address(&inner, &Var::Own(index).into(), active);
-                    let mut scalars = self.fetch(&formal);
-                    harm = harm | self.put(&address, &mut scalars);
-                    (address.shape, scalars)
-                };
-                let written: Vec<_> = outgoing.into_iter().map(copy_out).collect();
-                self.announce(frame, (value, harm), active, written);
-            }
+            Effect::Call { callee, arguments, result } => self.call(
+                frame,
+                value,
+                frame.body.callee(callee),
+                arguments,
+                result.as_ref(),
+                active,
+            ),
         }
         self.alive(active)
+    }
+
+    fn call(
+        &mut self,
+        frame: &Frame<'e>,
+        value: Value,
+        body: Body<'e>,
+        arguments: &[Argument],
+        result: Option<&Place>,
+        active: Mask,
+    ) {
+        let context = frame.context.of_call(value, body);
+        let mut inner = self.frame(body, context, frame.end);
+        let (mut outgoing, mut harm) = (Vec::new(), Harm::default());
+        for ((index, formal), argument) in body.function.formals().zip(arguments) {
+            let (mut scalars, address) = self.argument(frame, argument, &formal.shape, active);
+            if formal.storage.copies_in() {
+                let formal = self.address(&inner, &Var::Own(index).into(), active);
+                harm = harm | self.put(&formal, &mut scalars);
+            }
+            if formal.storage.copies_out() {
+                outgoing.extend(address.map(|address| (index, address)));
+            }
+        }
+        let result = result.map(|place| self.address(frame, place, active));
+        outgoing.extend(body.function.result_variable().zip(result));
+
+        self.run_blocks(&mut inner, self.alive(active));
+        let copy_out = |(index, address): (usize, Address<'e>)| {
+            let formal = self.address(&inner, &Var::Own(index).into(), active);
+            let mut scalars = self.fetch(&formal);
+            harm = harm | self.put(&address, &mut scalars);
+            (address.shape, scalars)
+        };
+        let written: Vec<_> = outgoing.into_iter().map(copy_out).collect();
+        self.announce(frame, (value, harm), active, written);
     }
 
     pub(super) fn initialise(&mut self, frame: &Frame<'e>, id: Var) {

@@ -17,7 +17,9 @@ pub struct Execution<'e, 'g> {
     guide: Option<Guide<'g>>,
     /// The first cell of each global.
     globals: Vec<usize>,
+    /// How often each lane has gone round a loop.
     trips: [u32; LANES],
+    /// The lanes that have an input.
     all: Mask,
     run: Run,
 }
@@ -51,8 +53,16 @@ impl<'e, 'g> Execution<'e, 'g> {
         all: Mask,
         guide: Option<Guide<'g>>,
     ) -> Self {
-        let (globals, run) = Default::default();
-        Execution { interpreter, entry, witness, guide, globals, trips: [0; LANES], all, run }
+        Execution {
+            interpreter,
+            entry,
+            witness,
+            guide,
+            globals: Vec::new(),
+            trips: [0; LANES],
+            all,
+            run: Run::default(),
+        }
     }
 
     pub fn finish(mut self, inputs: &[Lanes]) -> Run {
@@ -134,8 +144,8 @@ impl<'e, 'g> Execution<'e, 'g> {
     }
 
     fn write(&mut self, frame: &Frame, event: Event) {
-        let (cell, lanes) =
-            (frame.values[event.value.index()] + event.component, event.active | !self.all);
+        let cell = frame.values[event.value.index()] + event.component;
+        let lanes = event.active | !self.all;
         if let Some(guide) = &mut self.guide {
             guide(Event { result: event.result, ..event });
         }
@@ -154,14 +164,15 @@ impl<'e, 'g> Execution<'e, 'g> {
     }
 
     fn execute(&mut self, frame: &Frame, instruction: &Instruction, active: Mask) {
-        let (function, opcode, value) =
-            (frame.body.function, instruction.opcode, instruction.result);
+        let function = frame.body.function;
+        let opcode = instruction.opcode;
+        let value = instruction.result;
         let half = self
             .is_narrowed(frame, Narrowed::Operation(value))
             .then(|| function.half(instruction))
             .flatten();
-        let (width, [mut operands, mut scratch]) =
-            (opcode.output.width(), std::mem::take(&mut self.interpreter.scratch));
+        let width = opcode.output.width();
+        let [mut operands, mut scratch] = std::mem::take(&mut self.interpreter.scratch);
         for round in 0..opcode.rounds(function.ty(value).components) {
             operands.clear();
             for (operand, index) in opcode.reads(round) {
@@ -170,7 +181,8 @@ impl<'e, 'g> Execution<'e, 'g> {
                     Err(constant) => operands.push(Lanes::splat(constant)),
                 }
             }
-            let (evaluator, is_guided) = (&mut self.interpreter.evaluator, self.guide.is_some());
+            let evaluator = &mut self.interpreter.evaluator;
+            let is_guided = self.guide.is_some();
             scratch.clear();
             let harm = half.as_ref().filter(|_| is_guided).map_or_else(Harm::default, |half| {
                 evaluator.harm_of_half(Operation::of(instruction, function), half, &operands)
@@ -218,34 +230,37 @@ impl<'e, 'g> Execution<'e, 'g> {
                 self.enter(frame, block, otherwise, active & !taken);
             }
             Exit::Return(_) if frame.body.index > 0 => {}
-            Exit::Return(results) => {
-                let (mut outputs, mut bases) =
-                    (Vec::with_capacity(results.len()), Vec::with_capacity(results.len()));
-                for &result in results {
-                    let ty = function.operand_type(result);
-                    let kind = result.value().and_then(|value| function.values[value.index()].kind);
-                    outputs.extend(
-                        (0..ty.components.into())
-                            .map(|index| (self.read(frame, result, index), ty.bits)),
-                    );
-                    bases.resize(outputs.len(), kind.unwrap_or(Base::Int));
-                }
-                for (index, global) in function.observed() {
-                    for ((base, bits), &cell) in
-                        global.shape.layout().zip(&self.interpreter.cells[self.globals[index]..])
-                    {
-                        outputs.push((cell, bits));
-                        bases.push(base);
-                    }
-                }
-                self.run.bases = bases;
-                for (output, earlier) in outputs.iter_mut().zip(&self.run.outputs) {
-                    output.0.adopt(&earlier.0, self.run.returned);
-                }
-                self.run.outputs = outputs;
-                self.run.returned |= active;
+            Exit::Return(results) => self.give_results(frame, results, active),
+        }
+    }
+
+    /// Records the outputs of the lanes that return from the entry here.
+    fn give_results(&mut self, frame: &Frame, results: &[Operand], active: Mask) {
+        let function = frame.body.function;
+        let mut outputs = Vec::with_capacity(results.len());
+        let mut bases = Vec::with_capacity(results.len());
+        for &result in results {
+            let ty = function.operand_type(result);
+            let kind = result.value().and_then(|value| function.values[value.index()].kind);
+            outputs.extend(
+                (0..ty.components.into()).map(|index| (self.read(frame, result, index), ty.bits)),
+            );
+            bases.resize(outputs.len(), kind.unwrap_or(Base::Int));
+        }
+        for (index, global) in function.observed() {
+            for ((base, bits), &cell) in
+                global.shape.layout().zip(&self.interpreter.cells[self.globals[index]..])
+            {
+                outputs.push((cell, bits));
+                bases.push(base);
             }
         }
+        self.run.bases = bases;
+        for (output, earlier) in outputs.iter_mut().zip(&self.run.outputs) {
+            output.0.adopt(&earlier.0, self.run.returned);
+        }
+        self.run.outputs = outputs;
+        self.run.returned |= active;
     }
 
     fn enter(&mut self, frame: &mut Frame, from: BlockId, target: BlockId, mut active: Mask) {
@@ -288,17 +303,16 @@ impl Frame<'_> {
         active: Mask,
         result: &'r mut Lanes,
     ) -> Event<'r> {
-        let (body, operands, alternatives) = (self.body.index, &[], &[]);
         Event {
-            body,
+            body: self.body.index,
             stored: None,
             harm: Harm::default(),
             value,
             component,
             active,
-            operands,
+            operands: &[],
             result,
-            alternatives,
+            alternatives: &[],
         }
     }
 }

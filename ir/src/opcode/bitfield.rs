@@ -1,12 +1,11 @@
 //! Logic, shifts, bit counts and bit fields.
 
-use super::Table;
+use super::table::{THREE_WORDS, Table};
 use crate::bits::mask;
 use crate::term::Term;
 
 const LOGIC: &str = "uint uint -> uint";
 const SHIFT: &str = "uint uint32 -> uint";
-const THREE_WORDS: &str = "uint32 uint32 uint32 -> uint32";
 
 pub(super) fn define(table: &mut Table) {
     table.scalar("inot", "int -> int", |[a]| !a);
@@ -41,12 +40,16 @@ fn counts(table: &mut Table) {
     table.scalar("ifind_msb", "int32 -> int32", |[a]| highest_bit(a ^ a.shr_signed(31)));
     table.scalar("ufind_msb_rev", "uint -> int32", |[a]| position_from_top(a));
     table.scalar("ifind_msb_rev", "int32 -> int32", |[a]| position_from_top(a ^ a.shr_signed(31)));
-    table.scalar("bitfield_reverse", "uint32 -> uint32", |[a]| {
-        [1, 2, 4, 8, 16].into_iter().fold(a, |a, step: u64| {
-            let even_groups = mask(32) / ((1 << step) + 1);
-            (a & even_groups) << step | (a >> step) & even_groups
-        })
-    });
+    table.scalar("bitfield_reverse", "uint32 -> uint32", |[a]| reversed(a));
+}
+
+/// The bits in the opposite order, by swapping ever larger groups.
+pub(super) fn reversed(a: Term) -> Term {
+    let steps = [1, 2, 4, 8, 16, 32].into_iter().filter(|&step| step < u64::from(a.bits()));
+    steps.fold(a, |a, step| {
+        let even_groups = mask(a.bits()) / ((1 << step) + 1);
+        (a & even_groups) << step | (a >> step) & even_groups
+    })
 }
 
 fn highest_bit(a: Term) -> Term {
@@ -82,29 +85,31 @@ fn fields(table: &mut Table) {
         .scalar("ubitfield_extract", "uint32 int32 int32 -> uint32", |[a, offset, count]| {
             (a >> offset) & ones_up_to_32(count)
         })
-        .undefined_if(|[_, offset, count]| leaves_the_word(offset, count));
+        .undefined_if(|[a, offset, count]| leaves(a, offset, count));
     table
         .scalar("ibitfield_extract", "int32 int32 int32 -> int32", |[a, offset, count]| {
             sign_extend_field(a >> offset, count)
         })
-        .undefined_if(|[_, offset, count]| leaves_the_word(offset, count));
+        .undefined_if(|[a, offset, count]| leaves(a, offset, count));
     table
         .scalar("bitfield_insert", "uint32 uint32 int32 int32 -> uint32", |[base, a, at, count]| {
             blend(ones_up_to_32(count) << at, a << at, base)
         })
-        .undefined_if(|[_, _, offset, count]| leaves_the_word(offset, count));
+        .undefined_if(|[base, _, offset, count]| leaves(base, offset, count));
 }
 
 fn ones_up_to_32(count: Term) -> Term {
     ones(count).unless(count.equals(32), !0)
 }
 
-fn sign_extend_field<'g>(a: Term<'g>, count: Term<'g>) -> Term<'g> {
+pub(super) fn sign_extend_field<'g>(a: Term<'g>, count: Term<'g>) -> Term<'g> {
     (a << -count).shr_signed(-count).unless(count.equals(0), 0)
 }
 
-fn leaves_the_word<'g>(offset: Term<'g>, count: Term<'g>) -> Term<'g> {
-    !count.equals(0) & (offset.above(32) | count.above(32) | (offset + count).above(32))
+/// Whether a field that is not empty reaches past the end of the word.
+pub(super) fn leaves<'g>(word: Term<'g>, offset: Term<'g>, count: Term<'g>) -> Term<'g> {
+    let size = u64::from(word.bits());
+    !count.equals(0) & (offset.above(size) | count.above(size) | (offset + count).above(size))
 }
 
 /// Extracts and inserts. An empty `index_size` makes the index as large as the word.

@@ -1,13 +1,37 @@
 //! Comparisons and selects.
 
-use super::Table;
 use super::pack::VECTOR_WIDTHS;
+use super::table::{Binary, Table};
 use crate::term::Term;
-
-type Test = for<'g> fn(Term<'g>, Term<'g>) -> Term<'g>;
 
 /// The sizes of a boolean, and how an opcode's name spells each.
 const BOOLEANS: [(u8, &str); 4] = [(1, ""), (8, "8"), (16, "16"), (32, "32")];
+
+/// Name, operands and meaning of the tests whose operands can change places.
+pub(super) const SYMMETRIC: [(&str, &str, Binary); 8] = [
+    ("feq", "float float", |a, b| a.feq(b)),
+    ("fneu", "float float", |a, b| !a.feq(b)),
+    ("fequ", "float float", |a, b| a.feq(b) | a.unordered(b)),
+    ("fneo", "float float", |a, b| !(a.feq(b) | a.unordered(b))),
+    ("funord", "float float", |a, b| a.unordered(b)),
+    ("ford", "float float", |a, b| !a.unordered(b)),
+    ("ieq", "int int", |a, b| a.equals(b)),
+    ("ine", "int int", |a, b| !a.equals(b)),
+];
+
+/// The same for the other tests.
+pub(super) const DIRECTED: [(&str, &str, Binary); 10] = [
+    ("flt", "float float", |a, b| a.flt(b)),
+    ("fge", "float float", |a, b| a.fge(b)),
+    ("fltu", "float float", |a, b| !a.fge(b)),
+    ("fgeu", "float float", |a, b| !a.flt(b)),
+    ("ilt", "int int", |a, b| a.less(b)),
+    ("ige", "int int", |a, b| !a.less(b)),
+    ("ult", "uint uint", |a, b| a.below(b)),
+    ("uge", "uint uint", |a, b| !a.below(b)),
+    ("bitnz", "uint uint32", |a, index| (a >> index).resize(1)),
+    ("bitz", "uint uint32", |a, index| !(a >> index).resize(1)),
+];
 
 pub(super) fn define(table: &mut Table) {
     scalar_tests(table);
@@ -16,33 +40,11 @@ pub(super) fn define(table: &mut Table) {
 }
 
 fn scalar_tests(table: &mut Table) {
-    let symmetric: [(&str, &str, Test); 8] = [
-        ("feq", "float float", |a, b| a.feq(b)),
-        ("fneu", "float float", |a, b| !a.feq(b)),
-        ("fequ", "float float", |a, b| a.feq(b) | a.unordered(b)),
-        ("fneo", "float float", |a, b| !(a.feq(b) | a.unordered(b))),
-        ("funord", "float float", |a, b| a.unordered(b)),
-        ("ford", "float float", |a, b| !a.unordered(b)),
-        ("ieq", "int int", |a, b| a.equals(b)),
-        ("ine", "int int", |a, b| !a.equals(b)),
-    ];
-    let directed: [(&str, &str, Test); 10] = [
-        ("flt", "float float", |a, b| a.flt(b)),
-        ("fge", "float float", |a, b| a.fge(b)),
-        ("fltu", "float float", |a, b| !a.fge(b)),
-        ("fgeu", "float float", |a, b| !a.flt(b)),
-        ("ilt", "int int", |a, b| a.less(b)),
-        ("ige", "int int", |a, b| !a.less(b)),
-        ("ult", "uint uint", |a, b| a.below(b)),
-        ("uge", "uint uint", |a, b| !a.below(b)),
-        ("bitnz", "uint uint32", |a, index| (a >> index).resize(1)),
-        ("bitz", "uint uint32", |a, index| !(a >> index).resize(1)),
-    ];
-    for (tests, commutative) in [(&symmetric[..], true), (&directed[..], false)] {
+    for (tests, commutative) in [(&SYMMETRIC[..], true), (&DIRECTED[..], false)] {
         for &(name, operands, test) in tests {
             for (bits, suffix) in BOOLEANS {
-                let (name, signature) =
-                    (name.to_owned() + suffix, format!("{operands} -> bool{bits}"));
+                let name = name.to_owned() + suffix;
+                let signature = format!("{operands} -> bool{bits}");
                 table
                     .scalar(&name, &signature, move |[a, b]| test(a, b).resize_signed(bits))
                     .commutative = commutative;
@@ -70,13 +72,13 @@ pub(super) fn one_if(condition: Term, bits: u8) -> Term {
 }
 
 /// Whether the two halves of `operands` are equal in every component.
-fn all_equal<'g>(operands: &[Term<'g>], equal: Test) -> Term<'g> {
+fn all_equal<'g>(operands: &[Term<'g>], equal: Binary) -> Term<'g> {
     let (a, b) = operands.split_at(operands.len() / 2);
     operands[0].graph().all(a.iter().zip(b).map(|(&a, &b)| equal(a, b)))
 }
 
 fn vector_tests(table: &mut Table) {
-    let float_equal: Test = |a, b| a.feq(b);
+    let float_equal: Binary = |a, b| a.feq(b);
     let kinds = [
         ("all_fequal", "any_fnequal", "float", float_equal),
         ("all_iequal", "any_inequal", "int", |a, b| a.equals(b)),

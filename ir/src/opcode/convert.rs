@@ -51,7 +51,8 @@ pub(super) fn define(table: &mut Table) {
 
     for (suffix, rounding) in [("rtne", Rounding::NearestEven), ("rtz", Rounding::TowardZero)] {
         for (kind, from) in [("f", "float"), ("i", "int"), ("u", "uint")] {
-            let (name, signature) = (format!("{kind}2f16_{suffix}"), format!("{from} -> float16"));
+            let name = format!("{kind}2f16_{suffix}");
+            let signature = format!("{from} -> float16");
             let narrowing = table.scalar(&name, &signature, move |[a]| match from {
                 "float" => a.convert(16, rounding),
                 _ => a.to_float(16, from == "int").rounded(rounding),

@@ -6,7 +6,7 @@ use crate::term::{Angle, Direction, FloatOp, Rounding, Term, Transcendental};
 
 pub(super) const UNARY: &str = "float -> float";
 const BINARY: &str = "float float -> float";
-const TERNARY: &str = "float float float -> float";
+pub(super) const TERNARY: &str = "float float float -> float";
 
 pub(super) fn define(table: &mut Table) {
     table.scalar("fneg", UNARY, |[a]| a.fneg());
@@ -34,11 +34,7 @@ pub(super) fn define(table: &mut Table) {
     table.scalar("frcp", UNARY, |[a]| a.like(1.0).fdiv(a));
     table.scalar("fsqrt", UNARY, |[a]| a.fsqrt());
     table.scalar("frsq", UNARY, |[a]| a.like(1.0).fdiv(a.fsqrt()));
-    table
-        .scalar("fmulz", "float32 float32 -> float32", |[a, b]| {
-            a.fmul(b).unless(a.feq(0.0) | b.feq(0.0), 0.0)
-        })
-        .commutes();
+    table.scalar("fmulz", "float32 float32 -> float32", |[a, b]| legacy_product(a, b)).commutes();
     table
         .scalar("ffmaz", "float32 float32 float32 -> float32", |[a, b, c]| {
             a.fma(b, c).unless(a.feq(0.0) | b.feq(0.0), c.fadd(0.0))
@@ -63,6 +59,11 @@ pub(super) fn define(table: &mut Table) {
     table.scalar("fpow", BINARY, |[a, b]| a.float(FloatOp::Approximate(Transcendental::Pow), &[b]));
 
     reductions(table);
+}
+
+/// A product that is +0 if either factor is zero, even if the other is infinite or NaN.
+pub(super) fn legacy_product<'g>(a: Term<'g>, b: Term<'g>) -> Term<'g> {
+    a.fmul(b).unless(a.feq(0.0) | b.feq(0.0), 0.0)
 }
 
 /// A function of which we know only that NaN gives NaN, and one exact value.

@@ -1,10 +1,9 @@
 //! What a guard needs to say what a compiler's own C code says. That code runs on the host, where
 //! the shader's float mode has no effect.
 
-use super::{Flushing, Table};
-use crate::term::{Rounding, Term};
-
-type Binary = for<'g> fn(Term<'g>, Term<'g>) -> Term<'g>;
+use super::Flushing;
+use super::table::{Binary, Table};
+use crate::term::Rounding;
 
 pub(super) fn define(table: &mut Table) {
     table.scalar("bit_size", "uint -> uint32", |[a]| a.graph().constant(a.bits().into(), 32));

@@ -1,12 +1,11 @@
 //! Integer arithmetic.
 
-use super::Table;
+use super::table::{THREE_WORDS, Table};
 use crate::term::Term;
 
 const SIGNED: &str = "int int -> int";
 const UNSIGNED: &str = "uint uint -> uint";
 const WORDS: &str = "uint32 uint32 -> uint32";
-const THREE_WORDS: &str = "uint32 uint32 uint32 -> uint32";
 
 pub(super) fn define(table: &mut Table) {
     additions(table);

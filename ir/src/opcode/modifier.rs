@@ -6,7 +6,7 @@ use crate::program::Omod;
 
 pub(super) fn define(table: &mut Table) {
     for omod in Omod::ALL {
-        table.scalar(&format!("fomod_{}", omod.name()), UNARY, move |[a]| {
+        table.scalar(omod.opcode_name(), UNARY, move |[a]| {
             let scaled = a.fmul(omod.factor());
             scaled.unless(scaled.feq(0.0), 0.0)
         });

@@ -37,7 +37,8 @@ fn join_mapped<'g>(values: &[Term<'g>], piece: impl Fn(Term<'g>) -> Term<'g>) ->
 
 /// `pack_{name}` and `unpack_{name}`.
 pub(super) fn raw_pair(table: &mut Table, name: &str, count: u8, piece: u8) {
-    let (vector, word) = (format!("uint{piece}[{count}]"), format!("uint{}[1]", count * piece));
+    let vector = format!("uint{piece}[{count}]");
+    let word = format!("uint{}[1]", count * piece);
     table.vector(&format!("pack_{name}"), &format!("{vector} -> {word}"), |v| vec![join(v)]);
     table.vector(&format!("unpack_{name}"), &format!("{word} -> {vector}"), move |v| {
         split(v[0], piece).collect()
@@ -55,8 +56,8 @@ fn raw(table: &mut Table) {
             table.vector(&format!("pack_{name}_split"), &signature, |v| vec![join(v)]);
         }
         for (index, letter) in ["x", "y"].into_iter().enumerate().filter(|_| count == 2) {
-            let (name, signature) =
-                (format!("unpack_{name}_split_{letter}"), format!("uint{word} -> uint{piece}"));
+            let name = format!("unpack_{name}_split_{letter}");
+            let signature = format!("uint{word} -> uint{piece}");
             table.scalar(&name, &signature, move |[a]| a.piece(piece, index));
         }
     }

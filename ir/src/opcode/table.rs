@@ -7,6 +7,11 @@ use super::{Base, Definition, Expansion, Flushing, Meaning, Opcode, Slot};
 use crate::term::{Rounding, Term};
 use rustc_hash::FxHashMap;
 
+/// The body of an opcode with two operands, as a row of a table holds it.
+pub(super) type Binary = for<'g> fn(Term<'g>, Term<'g>) -> Term<'g>;
+
+pub(super) const THREE_WORDS: &str = "uint32 uint32 uint32 -> uint32";
+
 #[derive(Default)]
 pub(super) struct Table {
     pub definitions: Vec<Definition>,

@@ -1,10 +1,10 @@
 //! Opcodes that model one GPU's instructions.
 
-use super::Table;
 use super::bitfield::ones;
 use super::float::transcendental;
 use super::integer::{add_saturating, signed_24};
 use super::pack::{join, raw_pair, split};
+use super::table::{Binary, Table};
 use crate::term::Transcendental::{Cos, Sin};
 use crate::term::{Angle, Term};
 
@@ -77,7 +77,7 @@ fn apple(table: &mut Table) {
 }
 
 fn videocore(table: &mut Table) {
-    let mut bytewise = |name, commutative, byte: for<'g> fn(Term<'g>, Term<'g>) -> Term<'g>| {
+    let mut bytewise = |name, commutative, byte: Binary| {
         table
             .scalar(name, "int32 int32 -> int32", move |[a, b]| {
                 join(&split(a, 8).zip(split(b, 8)).map(|(a, b)| byte(a, b)).collect::<Vec<_>>())

@@ -1,15 +1,14 @@
 //! Opcodes of Mesa versions before and after 25.2. Where a name has had two meanings, the one that
 //! 25.2 lacks has a suffix here, and the importer picks.
 
-use super::bitfield::{blend, ones, pieces};
-use super::compare::{one_if, truth};
-use super::float::UNARY;
+use super::Meaning;
+use super::bitfield::{blend, leaves, ones, pieces, reversed, sign_extend_field};
+use super::compare::{DIRECTED, SYMMETRIC, one_if, truth};
+use super::float::{TERNARY, UNARY, legacy_product};
 use super::pack::{join, split};
-use super::{Meaning, Table};
-use crate::bits::{Sizes, mask};
+use super::table::{Binary, THREE_WORDS, Table};
+use crate::bits::Sizes;
 use crate::term::{Direction, Rounding, Term};
-
-type Binary = for<'g> fn(Term<'g>, Term<'g>) -> Term<'g>;
 
 pub(super) fn define(table: &mut Table) {
     earlier(table);
@@ -58,19 +57,16 @@ fn earlier(table: &mut Table) {
     table.scalar("fsign_negative_nan", UNARY, |[a]| {
         a.like(-1.0).unless(a.fgt(0.0), 1.0).unless(a.feq(0.0), 0.0)
     });
-    table.scalar("shfr_merging", "uint32 uint32 uint32 -> uint32", |[high, low, count]| {
-        low >> count | high << -count
-    });
+    table.scalar("shfr_merging", THREE_WORDS, |[high, low, count]| low >> count | high << -count);
 }
 
 fn later_floats(table: &mut Table) {
-    let ternary = "float float float -> float";
     table.scalar("fcanonicalize", UNARY, |[a]| a);
-    table.scalar("fmad_unfused", ternary, |[a, b, c]| a.fmul(b).fadd(c));
+    table.scalar("fmad_unfused", TERNARY, |[a, b, c]| a.fmul(b).fadd(c));
     let unfused = table.find("fmad_unfused");
-    table.scalar("ffma_weak", ternary, |[a, b, c]| a.fma(b, c)).alternative = unfused;
+    table.scalar("ffma_weak", TERNARY, |[a, b, c]| a.fma(b, c)).alternative = unfused;
     table.scalar("fmadz", "float32 float32 float32 -> float32", |[a, b, c]| {
-        a.fmul(b).unless(a.feq(0.0) | b.feq(0.0), 0.0).fadd(c)
+        legacy_product(a, b).fadd(c)
     });
     table
         .scalar("fmul_rtz", "float32 float32 -> float32", |[a, b]| {
@@ -86,8 +82,8 @@ fn later_floats(table: &mut Table) {
 
     for (kind, base, signed) in [("i", "int", true), ("u", "uint", false)] {
         for bits in [8, 16, 32] {
-            let (name, signature) =
-                (format!("f2{kind}{bits}_sat"), format!("float -> {base}{bits}"));
+            let name = format!("f2{kind}{bits}_sat");
+            let signature = format!("float -> {base}{bits}");
             table.scalar(&name, &signature, move |[a]| a.to_int(bits, signed));
         }
         let end = 2f64.powi(32 - i32::from(signed));
@@ -123,20 +119,10 @@ fn later_integers(table: &mut Table) {
     });
 
     // Mali's booleans have the size of the values that they compare or select.
-    let tests: [(&str, &str, Binary); 10] = [
-        ("flt", "float", |a, b| a.flt(b)),
-        ("fge", "float", |a, b| a.fge(b)),
-        ("feq", "float", |a, b| a.feq(b)),
-        ("fneu", "float", |a, b| !a.feq(b)),
-        ("ilt", "int", |a, b| a.less(b)),
-        ("ige", "int", |a, b| !a.less(b)),
-        ("ieq", "int", |a, b| a.equals(b)),
-        ("ine", "int", |a, b| !a.equals(b)),
-        ("ult", "uint", |a, b| a.below(b)),
-        ("uge", "uint", |a, b| !a.below(b)),
-    ];
-    for (name, base, test) in tests {
-        table.scalar(&format!("{name}_pan"), &format!("{base} {base} -> uint"), move |[a, b]| {
+    for name in ["flt", "fge", "feq", "fneu", "ilt", "ige", "ieq", "ine", "ult", "uge"] {
+        let mut tests = SYMMETRIC.into_iter().chain(DIRECTED);
+        let (_, operands, test) = tests.find(|row| row.0 == name).expect("NIR has the same test");
+        table.scalar(&format!("{name}_pan"), &format!("{operands} -> uint"), move |[a, b]| {
             test(a, b).resize_signed(a.bits())
         });
     }
@@ -144,13 +130,7 @@ fn later_integers(table: &mut Table) {
 }
 
 fn fields_of_any_size(table: &mut Table) {
-    table.scalar("bitfield_reverse_any", "uint -> uint", |[a]| {
-        let steps = [1, 2, 4, 8, 16, 32].into_iter().filter(|&step| step < u64::from(a.bits()));
-        steps.fold(a, |a, step| {
-            let even_groups = mask(a.bits()) / ((1 << step) + 1);
-            (a & even_groups) << step | (a >> step) & even_groups
-        })
-    });
+    table.scalar("bitfield_reverse_any", "uint -> uint", |[a]| reversed(a));
     table
         .scalar("ubitfield_extract_any", "uint int32 int32 -> uint", |[a, offset, count]| {
             (a >> offset) & low_bits(a, count)
@@ -158,7 +138,7 @@ fn fields_of_any_size(table: &mut Table) {
         .undefined_if(|[a, offset, count]| leaves(a, offset, count));
     table
         .scalar("ibitfield_extract_any", "int int32 int32 -> int", |[a, offset, count]| {
-            ((a >> offset) << -count).shr_signed(-count).unless(count.equals(0), 0)
+            sign_extend_field(a >> offset, count)
         })
         .undefined_if(|[a, offset, count]| leaves(a, offset, count));
     table
@@ -171,9 +151,4 @@ fn fields_of_any_size(table: &mut Table) {
 /// `count` low bits at the word's size, for a count up to that size.
 fn low_bits<'g>(word: Term<'g>, count: Term<'g>) -> Term<'g> {
     ones(count.resize(64)).unless(count.equals(64), !0).resize(word.bits())
-}
-
-fn leaves<'g>(word: Term<'g>, offset: Term<'g>, count: Term<'g>) -> Term<'g> {
-    let size = u64::from(word.bits());
-    !count.equals(0) & (offset.above(size) | count.above(size) | (offset + count).above(size))
 }

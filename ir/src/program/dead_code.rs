@@ -6,11 +6,13 @@ impl Function {
     /// Says whether there was any.
     pub fn remove_dead_code(&mut self) -> bool {
         let mut instruction_of = vec![None; self.values.len()];
-        self.instructions()
-            .for_each(|instruction| instruction_of[instruction.result.index()] = Some(instruction));
-        let phis: Vec<_> = self.blocks.iter().flat_map(|block| &block.phis).collect();
+        for instruction in self.instructions() {
+            instruction_of[instruction.result.index()] = Some(instruction);
+        }
         let mut phi_of = vec![None; self.values.len()];
-        phis.into_iter().for_each(|phi| phi_of[phi.result.index()] = Some(phi));
+        for phi in self.blocks.iter().flat_map(|block| &block.phis) {
+            phi_of[phi.result.index()] = Some(phi);
+        }
 
         let mut live = vec![false; self.values.len()];
         let mut pending: Vec<Operand> =

@@ -92,7 +92,8 @@ impl Function {
         (0..modifiers.sources.len()).try_for_each(|index| self.readable(instruction, index))?;
 
         let size = self.size_of(instruction);
-        let (bits, is_float) = (opcode.output.bits_at(size), opcode.output.base == Base::Float);
+        let bits = opcode.output.bits_at(size);
+        let is_float = opcode.output.base == Base::Float;
         require(is_float || (omod.is_none() && !clamp), "only a float can be scaled or clamped")?;
         require(
             omod.is_none() || (bits, self.ty(instruction.result).components) != (16, 2),
@@ -112,7 +113,7 @@ impl Function {
             Destination::Converted(to) => {
                 require(opcode.converts_output(bits), "this opcode has no output conversion")?;
                 require(matches!(to, 16 | 32) && to != bits, "`cvt` resizes to 16 or 32 bits")?;
-                let is_addressed = encoding.intersects(Encoding::ARRAY | Encoding::INDEXED);
+                let is_addressed = encoding.intersects(Encoding::ADDRESSED);
                 require(!is_addressed, "`array` and `indexed` allow no `cvt`")
             }
         }
@@ -141,7 +142,7 @@ impl Function {
         match self.is_packed(instruction) {
             true => require(!source.contains(Source::ABS), "packed halves have no `abs`"),
             false => require(
-                source.negates(0) == source.negates(1),
+                source.negates_alike(),
                 "`neg-lo` and `neg-hi` are for packed halves, of type 16x2",
             ),
         }

@@ -100,8 +100,9 @@ impl<'f> Speller<'_, 'f> {
         let and = |addend| [xy.as_slice(), &[addend]].concat();
         // Widened factors have an exact product. Others are rounded, as in the strict result.
         let uv = self.emit("fmul", &[u, v]);
-        let (uv_z, xy_z, xy_uv) =
-            (self.emit("ffma", &[u, v, z]), self.emit(add, &and(z)), self.emit(add, &and(uv)));
+        let uv_z = self.emit("ffma", &[u, v, z]);
+        let xy_z = self.emit(add, &and(z));
+        let xy_uv = self.emit(add, &and(uv));
         Some(vec![
             self.finish(add, &and(uv_z)),
             self.finish("ffma", &[u, v, xy_z]),
@@ -111,13 +112,12 @@ impl<'f> Speller<'_, 'f> {
 
     /// What is behind the widenings and negations of one of a term's operands.
     fn behind(&self, user: Term<'f>, index: usize) -> Option<Term<'f>> {
-        let (source, operand) =
-            (user.instruction.modifiers.sources[index], user.instruction.operands[index]);
+        let source = user.instruction.modifiers.sources[index];
+        let operand = user.instruction.operands[index];
         let operand =
             std::iter::successors(Some(operand), |&copy| self.definitions.original(copy)).last()?;
         let (_, instruction) = self.definitions.get(operand.value()?)?;
-        let only_signs =
-            (Source::NEG | Source::EXT).contains(source) && source.negates(0) == source.negates(1);
+        let only_signs = (Source::NEG | Source::EXT).contains(source) && source.negates_alike();
         let component =
             if let Operand::Component(_, index) = operand { Some(index) } else { user.component };
         let term = Term { instruction, is_negated: user.is_negated ^ source.negates(0), component };

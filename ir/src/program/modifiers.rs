@@ -90,6 +90,11 @@ impl Source {
     pub fn negates(self, component: usize) -> bool {
         self.contains([Source::NEG_LO, Source::NEG_HI][component % 2])
     }
+
+    /// Whether both of two packed halves are negated, or neither is.
+    pub fn negates_alike(self) -> bool {
+        self.negates(0) == self.negates(1)
+    }
 }
 
 impl Omod {
@@ -97,6 +102,10 @@ impl Omod {
 
     pub fn name(self) -> &'static str {
         ["mul2", "mul4", "div2"][self as usize]
+    }
+
+    pub(crate) fn opcode_name(self) -> &'static str {
+        ["fomod_mul2", "fomod_mul4", "fomod_div2"][self as usize]
     }
 
     pub fn factor(self) -> f64 {
@@ -118,6 +127,8 @@ impl Destination {
 impl Encoding {
     /// The encodings that have no room for modifiers.
     pub const SHORT: Encoding = Encoding::SDWA.union(Encoding::DPP);
+    /// Those that allow no output conversion.
+    pub const ADDRESSED: Encoding = Encoding::ARRAY.union(Encoding::INDEXED);
 }
 
 impl Modifiers {
@@ -168,10 +179,7 @@ impl Function {
 
         let bits = opcode.output.bits_at(size);
         let mut writes = SmallVec::new();
-        writes.extend(self.active_omod(instruction).map(|omod| {
-            let name = ["fomod_mul2", "fomod_mul4", "fomod_div2"][omod as usize];
-            step(name, bits)
-        }));
+        writes.extend(self.active_omod(instruction).map(|omod| step(omod.opcode_name(), bits)));
         writes.extend(modifiers.clamp.then(|| step("fsat", bits)));
         match modifiers.destination {
             Destination::Whole => {}
@@ -205,11 +213,10 @@ impl Function {
         let Operand::Constant { value, bits } = instruction.operands[operand] else {
             return None;
         };
-        let (stored, source) =
-            (Format::of(bits)?.decode(value), instruction.modifiers.source(operand));
+        let stored = Format::of(bits)?.decode(value);
+        let source = instruction.modifiers.source(operand);
         let number = if source.contains(Source::ABS) { stored.abs() } else { stored };
-        let is_uniform = source.negates(0) == source.negates(1);
-        is_uniform.then_some(if source.negates(0) { -number } else { number })
+        source.negates_alike().then_some(if source.negates(0) { -number } else { number })
     }
 
     fn output_conversion(&self, base: Base, to: u8) -> Opcode {

@@ -2,7 +2,7 @@
 
 use super::{BlockId, Destination, Exit, Function, Instruction, Operand, Phi, Type, Value};
 use crate::literal::Literal;
-use crate::shader::{Body, Role, VariableNames, typed};
+use crate::shader::{Body, Role, VariableNames, qualifier, typed};
 use crate::syntax::{component_letter, quoted_unless_plain, trailing_words, wrapped};
 use crate::{Base, Words};
 use itertools::Itertools;
@@ -63,12 +63,8 @@ impl<'f> Names<'f> {
     /// A value with its type, as where it is defined.
     pub fn definition(&self, value: Value) -> String {
         let declared = &self.function.values[value.index()];
-        let text = format!("%{}:{}", self.values[value.index()], typed(declared.kind, declared.ty));
-        if declared.precision.is_reduced() {
-            format!("{} {text}", declared.precision.keyword())
-        } else {
-            text
-        }
+        let name = &self.values[value.index()];
+        format!("{}%{name}:{}", qualifier(declared.precision), typed(declared.kind, declared.ty))
     }
 
     pub fn operand(&self, operand: Operand, base: Base) -> String {
@@ -166,7 +162,8 @@ impl Display for Body<'_> {
         let parameters = function.parameters.iter().map(|&parameter| names.definition(parameter));
         let parameters =
             parameters.chain(signature.into_iter().map(|formal| names.declaration(formal)));
-        let (keyword, name) = (function.role.keyword(), quoted_unless_plain(&function.name));
+        let keyword = function.role.keyword();
+        let name = quoted_unless_plain(&function.name);
         write!(f, "{keyword} {name}({})", parameters.format(", "))?;
         let words = function.mode.words().into_iter().chain(function.features.words());
         words.filter(|_| function.role == Role::Entry).try_for_each(|word| write!(f, " {word}"))?;

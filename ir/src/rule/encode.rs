@@ -153,8 +153,8 @@ struct Encoder<'i, 'r, 'g> {
 impl<'r, 'g> Encoder<'_, 'r, 'g> {
     fn side(&mut self, root: &'r Expr, width: usize) -> Side<'r, 'g> {
         let result = self.operand(root, width, Base::Uint);
-        let (steps, choices) =
-            (std::mem::take(&mut self.steps), std::mem::take(&mut self.lowering.choices));
+        let steps = std::mem::take(&mut self.steps);
+        let choices = std::mem::take(&mut self.lowering.choices);
         Side { root, steps, result, choices }
     }
 

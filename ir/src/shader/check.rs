@@ -3,6 +3,7 @@
 use super::{Argument, Body, Effect, Location, Place, Role, Shape, Storage, Var, Variable};
 use crate::bits::mask;
 use crate::program::{Exit, Instruction, Operand, Type};
+use crate::syntax::wrong_arity;
 use crate::{Base, Function};
 
 /// The most scalars that the variables of a program may hold between them.
@@ -69,8 +70,8 @@ impl<'f> Body<'f> {
         let reach = |at: Location| {
             at.indices.iter().fold(at.shape.scalars(), |n, index| n * (index.last as usize + 1))
         };
-        let (mut size, mut height) =
-            (self.function.size() + scalars + places.map(reach).sum::<usize>(), 0);
+        let mut size = self.function.size() + scalars + places.map(reach).sum::<usize>();
+        let mut height = 0;
         for callee in self.function.called().filter_map(|name| self.entry.callee(name)) {
             let (inner_size, inner_height) = callee.inlined(depth + 1, known)?;
             (size, height) = (size + inner_size, height.max(inner_height + 1));
@@ -81,12 +82,6 @@ impl<'f> Body<'f> {
         );
         require(size <= MAX_INLINED, &too_large)?;
         Ok(*known[self.index].insert((size, height)))
-    }
-
-    /// The variables that the function declares.
-    pub fn declared(self) -> impl Iterator<Item = Var> {
-        let globals = (0..self.function.globals.len()).map(Var::Global);
-        globals.chain((0..self.function.variables.len()).map(Var::Own))
     }
 
     pub(crate) fn check_variable(self, id: Var) -> Result<(), String> {
@@ -133,9 +128,7 @@ impl<'f> Body<'f> {
         let is_load = matches!(effect, Effect::Load(_));
         require(is_load || result.ty == Type::NOTHING, "only a load has a value")?;
         require(
-            instruction.operands.is_empty()
-                && instruction.licences.is_empty()
-                && instruction.modifiers.is_empty(),
+            instruction.operands.is_empty() && instruction.is_bare(),
             "an effect has no licences or modifiers",
         )?;
         match effect {
@@ -150,39 +143,13 @@ impl<'f> Body<'f> {
                 reads.extend(self.assign(self.written(place)?, argument)?)
             }
             Effect::Call { callee, arguments, result } => {
-                let callee = self
-                    .entry
-                    .callee(callee)
-                    .ok_or_else(|| super::library::unknown(self.entry, callee))?
-                    .function;
-                crate::syntax::wrong_arity(&callee.name, callee.formals().count(), arguments.len())
+                let unknown = || super::library::unknown(self.entry, callee);
+                let callee = self.entry.callee(callee).ok_or_else(unknown)?.function;
+                wrong_arity(&callee.name, callee.formals().count(), arguments.len())
                     .map_or(Ok(()), Err)?;
                 for ((_, formal), argument) in callee.formals().zip(arguments) {
                     reads.extend(self.assign(&formal.shape, argument)?);
-                    let passed = argument.place().map(|place| self.locate(place).shape.innermost());
-                    if let resource @ (Shape::Sampler | Shape::Image(_)) = formal.shape.innermost()
-                    {
-                        let passed =
-                            passed.ok_or("a sampler or an image must be passed as a place")?;
-                        require(
-                            callee.role != Role::Subroutine || passed == resource,
-                            &format!("{passed} is not {resource}"),
-                        )?;
-                    }
-                    if formal.storage.copies_out() {
-                        self.written(
-                            argument
-                                .place()
-                                .ok_or("an `out` or `inout` argument must be a place")?,
-                        )?;
-                    }
-                    let storage =
-                        argument.place().map(|place| self.variable(place.variable).storage);
-                    let is_constant = matches!(storage, Some(Storage::Constant | Storage::ConstIn));
-                    require(
-                        formal.storage != Storage::ConstIn || is_constant,
-                        "a `const-in` argument must be a constant",
-                    )?;
+                    self.check_passing(callee.role, formal, argument.place())?;
                 }
                 if let Some(place) = result {
                     let returned = callee.result_variable().ok_or("this callee has no result")?;
@@ -191,6 +158,32 @@ impl<'f> Body<'f> {
             }
         }
         Ok(reads)
+    }
+
+    /// What a parameter asks of an argument that has its shape. `place` is `None` for a value.
+    fn check_passing(
+        self,
+        callee: Role,
+        formal: &Variable,
+        place: Option<&Place>,
+    ) -> Result<(), String> {
+        if let resource @ (Shape::Sampler | Shape::Image(_)) = formal.shape.innermost() {
+            let place = place.ok_or("a sampler or an image must be passed as a place")?;
+            let passed = self.locate(place).shape.innermost();
+            require(
+                callee != Role::Subroutine || passed == resource,
+                &format!("{passed} is not {resource}"),
+            )?;
+        }
+        if formal.storage.copies_out() {
+            self.written(place.ok_or("an `out` or `inout` argument must be a place")?)?;
+        }
+        let storage = place.map(|place| self.variable(place.variable).storage);
+        let is_constant = matches!(storage, Some(Storage::Constant | Storage::ConstIn));
+        require(
+            formal.storage != Storage::ConstIn || is_constant,
+            "a `const-in` argument must be a constant",
+        )
     }
 
     fn shape(self, place: &Place) -> Result<&'f Shape, String> {

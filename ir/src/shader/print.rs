@@ -19,7 +19,8 @@ pub(crate) fn typed(kind: Option<Base>, ty: Type) -> String {
     }
 }
 
-fn qualifier(precision: Precision) -> String {
+/// What goes before a declaration: nothing for `highp`.
+pub(crate) fn qualifier(precision: Precision) -> String {
     if precision.is_reduced() { format!("{} ", precision.keyword()) } else { String::new() }
 }
 

@@ -1,8 +1,6 @@
-//! Variables, and the types that they have.
+//! Variables, with their storage classes and precisions.
 
-use super::Selector;
-use crate::Base;
-use crate::program::{Operand, Type};
+use super::Shape;
 use std::sync::Arc;
 
 /// A variable, as the function that uses it knows it.
@@ -53,32 +51,6 @@ pub enum Storage {
     Output,
     Buffer,
     Shared,
-}
-
-#[derive(Clone, PartialEq, Debug)]
-pub enum Shape {
-    Vector(Base, Type),
-    /// Like an image, it holds one word, which stands for its contents.
-    Sampler,
-    Image(Image),
-    /// A matrix is an array of its columns.
-    Array(Arc<Shape>, u32),
-    Struct(Arc<[Member]>),
-}
-
-/// The first channel of an image's format.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub struct Image {
-    /// One of [`Image::CHANNELS`].
-    pub channel: &'static str,
-    pub bits: u8,
-}
-
-#[derive(Clone, PartialEq, Debug)]
-pub struct Member {
-    pub name: Arc<str>,
-    pub precision: Precision,
-    pub shape: Shape,
 }
 
 impl Variable {
@@ -148,102 +120,5 @@ impl Storage {
 
     pub fn is_writable(self) -> bool {
         !matches!(self, Storage::Uniform | Storage::Constant | Storage::ConstIn)
-    }
-}
-
-impl Image {
-    pub const CHANNELS: [&str; 5] = ["f", "i", "u", "unorm", "snorm"];
-
-    pub fn is_normalised(self) -> bool {
-        self.channel.ends_with("norm")
-    }
-}
-
-impl Shape {
-    pub fn scalar(base: Base) -> Shape {
-        Shape::Vector(base, Type::scalar(if base == Base::Bool { 1 } else { 32 }))
-    }
-
-    /// What one load of it gives, unless it is an array or a struct.
-    pub fn leaf(&self) -> Option<(Base, Type)> {
-        match *self {
-            Shape::Vector(base, ty) => Some((base, ty)),
-            Shape::Sampler | Shape::Image(_) => Some((Base::Uint, Type::scalar(32))),
-            Shape::Array(..) | Shape::Struct(_) => None,
-        }
-    }
-
-    /// What is left once every level of array is indexed.
-    pub fn innermost(&self) -> &Shape {
-        if let Shape::Array(element, _) = self { element.innermost() } else { self }
-    }
-
-    pub fn scalars(&self) -> usize {
-        match self {
-            Shape::Array(element, length) => element.scalars().saturating_mul(*length as usize),
-            Shape::Struct(members) => {
-                members.iter().fold(0, |sum, m| sum.saturating_add(m.shape.scalars()))
-            }
-            leaf => leaf.leaf().map_or(0, |(_, ty)| ty.components.into()),
-        }
-    }
-
-    /// The path to each leaf, and what it holds, in the order of storage.
-    pub fn leaves(&self) -> Vec<(Vec<Selector>, Base, Type)> {
-        let below = |selector, shape: &Shape| {
-            shape
-                .leaves()
-                .into_iter()
-                .map(move |(path, base, ty)| ([vec![selector], path].concat(), base, ty))
-        };
-        match self {
-            Shape::Array(element, length) => {
-                let index = |value| Selector::Element(Operand::Constant { value, bits: 32 });
-                (0..(*length).into()).flat_map(|value| below(index(value), element)).collect()
-            }
-            Shape::Struct(members) => members
-                .iter()
-                .enumerate()
-                .flat_map(|(i, m)| below(Selector::Member(i), &m.shape))
-                .collect(),
-            leaf => leaf.leaf().map(|(base, ty)| (Vec::new(), base, ty)).into_iter().collect(),
-        }
-    }
-
-    /// The kind and size of each scalar.
-    pub fn layout(&self) -> impl Iterator<Item = (Base, u8)> + use<> {
-        let leaves = self.leaves().into_iter();
-        leaves.flat_map(|(_, base, ty)| std::iter::repeat_n((base, ty.bits), ty.components.into()))
-    }
-
-    /// The same shape, with its numbers of `from` bits at `to` bits.
-    pub fn resized(&self, from: u8, to: u8) -> Shape {
-        match self {
-            &Shape::Vector(base, ty) if ty.bits == from => {
-                Shape::Vector(base, Type { bits: to, ..ty })
-            }
-            Shape::Array(element, length) => {
-                Shape::Array(element.resized(from, to).into(), *length)
-            }
-            Shape::Struct(members) => Shape::Struct(
-                members
-                    .iter()
-                    .map(|m| Member { shape: m.shape.resized(from, to), ..m.clone() })
-                    .collect(),
-            ),
-            other => other.clone(),
-        }
-    }
-
-    /// Whether one can be assigned to the other. Precisions and image formats do not count.
-    pub fn fits(&self, other: &Shape) -> bool {
-        match (self, other) {
-            (Shape::Image(_), Shape::Image(_)) => true,
-            (Shape::Array(a, m), Shape::Array(b, n)) => m == n && a.fits(b),
-            (Shape::Struct(a), Shape::Struct(b)) => {
-                a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| a.shape.fits(&b.shape))
-            }
-            _ => self == other,
-        }
     }
 }

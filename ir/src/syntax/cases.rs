@@ -38,7 +38,8 @@ pub fn parse_cases(text: &str) -> Result<Vec<Case>, Vec<Error>> {
                 break;
             }
             // What follows a bad function cannot be checked against it.
-            let resumes = if keyword == "function" { &DIRECTIVES[..2] } else { &DIRECTIVES };
+            let resumes: &[&str] =
+                if keyword == "function" { &["format", "function"] } else { &DIRECTIVES };
             cursor.recover(start, |cursor| resumes.contains(&cursor.peek().text));
         }
     }

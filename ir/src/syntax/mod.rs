@@ -7,6 +7,7 @@ mod programs;
 mod rules;
 mod shaders;
 mod tokens;
+mod types;
 
 pub(crate) use cases::parse_library;
 pub use cases::{parse_cases, parse_input};

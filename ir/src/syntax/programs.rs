@@ -1,10 +1,9 @@
 //! The `.ssa` syntax of one function.
 
 use super::cases::starts_callee;
-use super::modifiers;
 use super::shaders::{self, Declared};
 use super::tokens::{Cursor, Token};
-use super::{Error, Span, opcode_named, parse_swizzle, suggest, wrong_arity};
+use super::{Error, Span, modifiers, opcode_named, parse_swizzle, suggest, types, wrong_arity};
 use crate::bits::Sizes;
 use crate::literal::Literal;
 use crate::program::{
@@ -78,9 +77,15 @@ impl<'c, 't> FunctionReader<'c, 't> {
         let first = cursor.peek().clone();
         let function =
             Function { role, ..Function::new(cursor.name("the function's name")?, mode) };
-        let (values, blocks) = Default::default();
         let spans = [(Site::Header, first.span)].into_iter().collect();
-        let mut reader = FunctionReader { cursor, function, variables, spans, values, blocks };
+        let mut reader = FunctionReader {
+            cursor,
+            function,
+            variables,
+            spans,
+            values: FxHashMap::default(),
+            blocks: FxHashMap::default(),
+        };
         reader.header()?;
         while shaders::storage(reader.cursor).is_some() {
             reader.variable()?;
@@ -95,8 +100,8 @@ impl<'c, 't> FunctionReader<'c, 't> {
         self.cursor.expect("(")?;
         while !self.cursor.eat(")") {
             if is_entry {
-                let (precision, parameter) =
-                    (shaders::precision(self.cursor), self.declare_value()?);
+                let precision = types::precision(self.cursor);
+                let parameter = self.declare_value()?;
                 let declared = &mut self.function.values[parameter.index()];
                 if precision.is_reduced() && declared.kind.is_none() {
                     let span = &self.spans[&Site::Definition(parameter)];
@@ -140,7 +145,7 @@ impl<'c, 't> FunctionReader<'c, 't> {
             name.ok_or_else(|| self.cursor.expected("a value and its size, as in `%a:32`"))?;
         self.cursor.advance();
         self.cursor.expect(":")?;
-        let (kind, ty) = shaders::parse_type(self.cursor.peek().text).ok_or_else(|| {
+        let (kind, ty) = types::parse_type(self.cursor.peek().text).ok_or_else(|| {
             self.cursor
                 .expected(&format!("a size of {}, or a type such as `32x4` or `f32`", Sizes::ALL))
         })?;

@@ -10,7 +10,7 @@ use crate::{Guard, Ledger};
 use foldproof_ir::condition::Meaning;
 use foldproof_ir::program::{BlockId, Definitions, Instruction, Operand, Value};
 use foldproof_ir::rule::{Expr, Kind, Operation};
-use foldproof_ir::{Base, Features, Licences, Rule};
+use foldproof_ir::{Base, Features, Licences, Opcode, Rule};
 use smallvec::{SmallVec, smallvec};
 use std::cell::OnceCell;
 
@@ -33,6 +33,11 @@ impl Match {
 
 fn require(condition: bool) -> Option<()> {
     condition.then_some(())
+}
+
+/// An instruction's opcode, without its size if a rule's has none.
+fn spelt_like(opcode: Opcode, wanted: Opcode) -> Opcode {
+    opcode.family.filter(|_| wanted.is_unsized()).unwrap_or(opcode)
 }
 
 /// What is known about the function being swept.
@@ -75,7 +80,8 @@ pub struct Search<'s, 'f> {
 
 impl<'s> Search<'s, '_> {
     pub fn find(mut self) -> Option<Match> {
-        let (rule, width) = (self.rule, self.context.definitions.function.ty(self.root).components);
+        let rule = self.rule;
+        let width = self.context.definitions.function.ty(self.root).components;
         require(width == rule.width && self.may_match(&rule.source, Operand::Value(self.root)))?;
         let goal = Goal {
             expr: &rule.source,
@@ -100,7 +106,7 @@ impl<'s> Search<'s, '_> {
                 else {
                     return false;
                 };
-                let own = opcode.family.filter(|_| wanted.is_unsized()).unwrap_or(*opcode);
+                let own = spelt_like(*opcode, *wanted);
                 let in_order = |flip: usize| {
                     (0..parts.len()).all(|index| {
                         self.may_match(
@@ -140,10 +146,8 @@ impl<'s> Search<'s, '_> {
                     let instruction = self.instruction(goal, operation, &mut found)?;
                     let first = goals.len();
                     for (index, slot) in instruction.opcode.inputs.iter().enumerate() {
-                        let (operand, width) = (
-                            instruction.operands[index],
-                            slot.components.unwrap_or(expr.components),
-                        );
+                        let operand = instruction.operands[index];
+                        let width = slot.components.unwrap_or(expr.components);
                         let base = operation.opcode.inputs[index].base;
                         goals.push(Goal { expr: &operation.operands[index], operand, width, base });
                     }
@@ -166,11 +170,11 @@ impl<'s> Search<'s, '_> {
         operation: &Operation,
         found: &mut Match,
     ) -> Option<&'s Instruction> {
-        let (Goal { expr, operand, width, .. }, function) =
-            (goal, self.context.definitions.function);
+        let Goal { expr, operand, width, .. } = goal;
+        let function = self.context.definitions.function;
         let (_, instruction) = self.context.definitions.get(operand.value()?)?;
         let Instruction { opcode, result, licences, modifiers, .. } = *instruction;
-        let opcode = opcode.family.filter(|_| operation.opcode.is_unsized()).unwrap_or(opcode);
+        let opcode = spelt_like(opcode, operation.opcode);
         if opcode != operation.opcode {
             require(opcode.is_sibling_of(&operation.opcode))?;
             let crosses_domains = opcode.inputs[0].base == Base::Float
@@ -202,7 +206,8 @@ impl<'s> Search<'s, '_> {
     /// Matches one occurrence of a variable.
     fn bind(&self, goal: Goal, index: usize, found: &mut Match) -> Option<()> {
         let Goal { expr, operand, width, base } = goal;
-        let (variable, definitions) = (&self.rule.variables[index], self.context.definitions);
+        let variable = &self.rule.variables[index];
+        let definitions = self.context.definitions;
         let whole = match operand {
             _ if width == variable.components && expr.swizzle.is_empty() => operand,
             Operand::Component(value, index)

@@ -5,11 +5,13 @@ mod guards;
 mod matcher;
 mod preconditions;
 mod replace;
+mod usable;
+
+pub use usable::obstacle;
 
 use crate::{Guard, Ledger, Liberties, Pass, Site, cleanup, rewrite_each};
 use facts::Facts;
 use foldproof_interp::{Evaluator, Lanes};
-use foldproof_ir::condition::Meaning;
 use foldproof_ir::program::{Instruction, Operand};
 use foldproof_ir::{Features, Function, Opcode, Rule};
 use matcher::{Context, Search};
@@ -17,6 +19,13 @@ use preconditions::Preconditions;
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 use std::sync::Arc;
+use usable::is_relaxed;
+
+// These rewrites are counted after the rules.
+crate::ledger::rewrites! {
+    FoldConstant "constant folding",
+    ExpandIabs "iabs expansion",
+}
 
 pub struct Algebraic {
     rules: Arc<[Rule]>,
@@ -27,43 +36,6 @@ pub struct Algebraic {
     inexact: Vec<bool>,
     evaluator: Evaluator,
     preconditions: Preconditions,
-}
-
-/// Whether the rule has a `~`, or may count on a medium-precision narrowing being skipped.
-fn is_relaxed(rule: &Rule) -> bool {
-    rule.is_inexact() || rule.without_medium_precision().is_some()
-}
-
-/// Why the pass can never apply a rule, if that is so.
-pub fn obstacle(rule: &Rule) -> Option<String> {
-    let conditions = rule.source.walk().flat_map(|expr| &expr.conditions);
-    let unknowable = conditions.filter(|condition| {
-        use Meaning::*;
-        condition.narrows_use()
-            || matches!(
-                condition.meaning,
-                NoSignedWrap | NoUnsignedWrap | Float(_) | Flushed | ZeroComponent(_)
-            )
-    });
-    let mut names = unknowable
-        .map(|condition| condition.name)
-        .chain(rule.unread_conditions.iter().map(String::as_str));
-    let mut parts = rule.source.walk().chain(rule.target.walk());
-    let is_odd = |width: usize| width > 1 && Opcode::vector(width as u8).is_none();
-    let root = rule.source.operation()?.opcode;
-    if is_relaxed(rule) && !rule.source.operations().any(|part| part.opcode.is_float()) {
-        Some("it may be inexact, and has no float instruction to license that".into())
-    } else if is_relaxed(rule) && root.is_gather() {
-        Some("it is inexact, and copy propagation reads past its root".into())
-    } else if parts.any(|part| is_odd(part.swizzle.len()) || is_odd(part.components.into())) {
-        Some("no instruction builds a vector of that width".into())
-    } else if !rule.source.swizzle.is_empty()
-        || rule.source.walk().any(|expr| expr.swizzle.len() > 1)
-    {
-        Some("no instruction has the swizzle that it looks for".into())
-    } else {
-        names.next().map(|name| format!("the pass cannot establish `{name}`"))
-    }
 }
 
 impl Algebraic {
@@ -90,7 +62,8 @@ impl Algebraic {
 
     /// Replaces a scalar instruction on constants by its result, if that is defined and known.
     fn fold(&mut self, site: &mut Site) -> Option<()> {
-        let (Site { root, definitions, .. }, function) = (&*site, site.definitions.function);
+        let Site { root, definitions, .. } = &*site;
+        let function = site.definitions.function;
         let ty = function.ty(root.result);
         if ty.components > 1 || root.copied().is_some() {
             return None;
@@ -108,7 +81,7 @@ impl Algebraic {
         self.evaluator.execute((function, root), 0, &mut operands, false, &mut results);
         let result = &results[0];
         site.ledger.require(guards::KNOWN_BITS, result.undefined | result.opaque == 0)?;
-        site.ledger.fire(self.rules.len());
+        site.ledger.fire(self.rules.len() + Rewrite::FoldConstant as usize);
         site.replace_with(Operand::Constant { value: result.bits[0], bits: ty.bits });
         Some(())
     }
@@ -140,7 +113,7 @@ impl Algebraic {
             let (a, ty) = (root.operands[0], site.function.ty(root.result));
             let negated =
                 site.emit(ty, |result| Instruction::new(result, Opcode::known("ineg"), &[a]));
-            site.ledger.fire(self.rules.len() + 1);
+            site.ledger.fire(self.rules.len() + Rewrite::ExpandIabs as usize);
             site.replace(Instruction::new(root.result, Opcode::known("imax"), &[a, negated]));
         })
     }
@@ -148,7 +121,7 @@ impl Algebraic {
 
 impl Pass for Algebraic {
     fn rewrites(&self) -> Vec<String> {
-        let built_in = ["constant folding", "iabs expansion"].map(String::from);
+        let built_in = REWRITES.iter().copied().map(String::from);
         self.rules.iter().map(Rule::label).chain(built_in).collect()
     }
 

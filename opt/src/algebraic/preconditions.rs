@@ -39,8 +39,8 @@ impl Preconditions {
         let controls = definitions.function.mode.controls;
         let kernel =
             self.kernels.entry((index, found.sizes.clone(), controls)).or_insert_with(|| {
-                let (graph, instance) =
-                    (Graph::default(), Instance { rule, sizes: found.sizes.to_vec() });
+                let graph = Graph::default();
+                let instance = Instance { rule, sizes: found.sizes.to_vec() };
                 let encoding = instance.encode(&graph, Reading { controls, ..Reading::default() });
                 let variables = encoding
                     .inputs

@@ -92,7 +92,7 @@ fn check_nodes(
         node.modifiers.has_plain_result()
             && encoding.is_empty()
             && sources[factors..].iter().all(Source::is_empty)
-            && sources.iter().all(|source| source.negates(0) == source.negates(1))
+            && sources.iter().all(|source| source.negates_alike())
             && !(is_narrow && node.modifiers.is_mix())
     };
     let mut links = pattern.links.iter().zip(&found.links);
@@ -108,8 +108,8 @@ fn check_nodes(
         guards::CONTRACT_LICENCE,
         (on_sums & found.product.licences).contains(Licences::CONTRACT),
     )?;
-    let (is_nested, ignores_zero_sign) =
-        (found.fused.is_some(), root.licences.contains(Licences::NSZ));
+    let is_nested = found.fused.is_some();
+    let ignores_zero_sign = root.licences.contains(Licences::NSZ);
     ledger.require(guards::REASSOC_LICENCE, !is_nested || on_sums.contains(Licences::REASSOC))?;
     ledger.require(
         guards::OUTER_NEG_NEEDS_NSZ,

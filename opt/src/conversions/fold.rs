@@ -60,7 +60,8 @@ impl Fold<'_> {
     }
 
     fn rounding(&self, conversion: &Instruction) -> Rounding {
-        let (controls, format) = (self.function.mode.controls, Format::of(self.bits(conversion)));
+        let controls = self.function.mode.controls;
+        let format = Format::of(self.bits(conversion));
         let truncates = format.is_some_and(|format| controls.is_on(Control::TowardZero, format));
         let by_mode = if truncates { Rounding::TowardZero } else { Rounding::NearestEven };
         conversion.opcode.named_rounding.unwrap_or(by_mode)
@@ -78,19 +79,20 @@ impl Fold<'_> {
         self.ledger.require(guards::SOURCE_SIZE_MATCH, !source.intersects(Source::HALF))?;
         let is_plain = !source.intersects(Source::SIGN) && user.modifiers.has_plain_result();
         self.ledger.require(guards::PLAIN_USER, is_plain)?;
-        let is_addressed = encoding.intersects(Encoding::ARRAY | Encoding::INDEXED);
+        let is_addressed = encoding.intersects(Encoding::ADDRESSED);
         self.ledger.require(guards::NO_INDEXED_REG, !is_addressed)?;
         self.ledger.require(guards::SAME_REG_FILE, !encoding.contains(Encoding::CROSS_FILE))
     }
 
     /// Requires that every user converts as a result of this kind is converted.
     fn check_kind(&mut self, base: Base) -> Option<()> {
-        let (users, widens) = (self.users, self.bits(self.users[0]) > self.bits(self.producer));
+        let users = self.users;
+        let widens = self.bits(self.users[0]) > self.bits(self.producer);
         let same_domain =
             users.iter().all(|user| (kind(user) == Base::Float) == (base == Base::Float));
         self.ledger.require(guards::PRODUCER_KIND, same_domain)?;
-        let integers = users.iter().map(|user| extension(kind(user))).filter(|_| same_domain);
-        let agrees = !widens || { integers }.all(|wanted| wanted == extension(base));
+        let mut integers = users.iter().map(|user| extension(kind(user))).filter(|_| same_domain);
+        let agrees = !widens || integers.all(|wanted| wanted == extension(base));
         self.ledger.require(guards::EXTENSION_AGREES, agrees)
     }
 

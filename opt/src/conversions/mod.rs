@@ -15,26 +15,17 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct Conversions;
 
-#[derive(Clone, Copy)]
-enum Rewrite {
-    NarrowFloat,
-    WidenFloat,
-    Copy,
-    Chain,
-    Integer,
+crate::ledger::rewrites! {
+    NarrowFloat "C1 narrow an f32 result",
+    WidenFloat "C2 widen an f16 result",
+    Copy "C3 convert in a copy",
+    Chain "C4 integer to f16",
+    Integer "C5 resize an integer result",
 }
-
-const REWRITES: [&str; 5] = [
-    "C1 narrow an f32 result",
-    "C2 widen an f16 result",
-    "C3 convert in a copy",
-    "C4 integer to f16",
-    "C5 resize an integer result",
-];
 
 impl Pass for Conversions {
     fn rewrites(&self) -> Vec<String> {
-        REWRITES.map(String::from).into()
+        REWRITES.iter().copied().map(String::from).collect()
     }
 
     fn guards(&self) -> &'static [&'static Guard] {

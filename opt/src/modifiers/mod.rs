@@ -15,30 +15,17 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct ModifierFolding;
 
-#[derive(Clone, Copy)]
-enum Rewrite {
-    Neg,
-    Abs,
-    NegOfAbs,
-    FormSign,
-    FormOpsel,
-    FormMix,
-    FormOmod,
-    FormClamp,
-    FormHighHalf,
+crate::ledger::rewrites! {
+    Neg "N1 neg of a product",
+    Abs "N2 abs of a product",
+    NegOfAbs "N3 neg of abs of a product",
+    FormSign "form neg or abs",
+    FormOpsel "form opsel",
+    FormMix "form a mix instruction",
+    FormOmod "form omod",
+    FormClamp "form clamp",
+    FormHighHalf "form a destination half",
 }
-
-const REWRITES: [&str; 9] = [
-    "N1 neg of a product",
-    "N2 abs of a product",
-    "N3 neg of abs of a product",
-    "form neg or abs",
-    "form opsel",
-    "form a mix instruction",
-    "form omod",
-    "form clamp",
-    "form a destination half",
-];
 
 const SIGNS: [&str; 5] =
     ["(fneg _)", "(fabs _)", "(fneg (fabs _))", "(fmul _ -1.0)", "(fmul (fabs _) -1.0)"];
@@ -65,7 +52,7 @@ const FORMATIONS: &str = "
 
 impl Pass for ModifierFolding {
     fn rewrites(&self) -> Vec<String> {
-        REWRITES.map(String::from).into()
+        REWRITES.iter().copied().map(String::from).collect()
     }
 
     fn guards(&self) -> &'static [&'static Guard] {

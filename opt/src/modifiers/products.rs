@@ -38,7 +38,9 @@ pub fn fold(site: &mut Site) -> Option<()> {
 }
 
 fn check(site: &mut Site, product: &Instruction, sign: Source) -> Option<()> {
-    let (root, function, ledger) = (site.root, site.definitions.function, &mut *site.ledger);
+    let root = site.root;
+    let function = site.definitions.function;
+    let ledger = &mut *site.ledger;
     let is_negative_zero = |number: f64| number == 0.0 && number.is_sign_negative();
     let adds_nothing = product.operands.len() == 2
         || function.float_constant(product, 2).is_some_and(is_negative_zero);

@@ -12,36 +12,47 @@ pub struct Verdict {
     pub lowers_parameters: bool,
 }
 
+/// The most bits in an image's channel that mediump holds.
+const MEDIUM_NORMALISED_BITS: u8 = 10;
+const MEDIUM_BITS: u8 = 16;
+
+/// Whether an argument of the callee must stay a constant.
+pub fn takes_constant(callee: &Function) -> bool {
+    callee.formals().any(|(_, formal)| formal.storage == Storage::ConstIn)
+}
+
 fn case(callee: &Function) -> Rewrite {
     let samples = callee.formals().next().is_some_and(|(_, first)| first.shape == Shape::Sampler);
     match callee.family_name() {
-        _ if callee.role == Role::Subroutine => Rewrite::B2,
-        "imageLoad" | "__intrinsic_image_load" => Rewrite::B1,
-        "textureSize" | "imageSize" | "textureGatherOffsets" => Rewrite::B3,
-        name if name.starts_with("imageAtomic") => Rewrite::B3,
-        _ if samples => Rewrite::B4,
-        "floatBitsToInt" | "floatBitsToUint" | "intBitsToFloat" | "uintBitsToFloat" => Rewrite::B5,
-        "bitfieldReverse" | "frexp" | "ldexp" => Rewrite::B5,
-        "uaddCarry" | "usubBorrow" | "imulExtended" | "umulExtended" => Rewrite::B6,
-        "unpackUnorm2x16" | "unpackSnorm2x16" => Rewrite::B6,
-        "packUnorm2x16" | "packSnorm2x16" | "packHalf2x16" | "packUnorm4x8" | "packSnorm4x8" => {
-            Rewrite::B7
+        _ if callee.role == Role::Subroutine => Rewrite::UserFunction,
+        "imageLoad" | "__intrinsic_image_load" => Rewrite::ImageLoad,
+        "textureSize" | "imageSize" | "textureGatherOffsets" => Rewrite::SizeQuery,
+        name if name.starts_with("imageAtomic") => Rewrite::SizeQuery,
+        _ if samples => Rewrite::Sampling,
+        "floatBitsToInt" | "floatBitsToUint" | "intBitsToFloat" | "uintBitsToFloat" => {
+            Rewrite::HighpInputs
         }
-        name if name.starts_with("atomic") => Rewrite::B8,
-        "bitCount" | "findLSB" | "findMSB" => Rewrite::B9,
-        "unpackHalf2x16" | "unpackUnorm4x8" | "unpackSnorm4x8" => Rewrite::B9,
-        "interpolateAtOffset" | "interpolateAtSample" | "bitfieldExtract" => Rewrite::B10,
-        "bitfieldInsert" => Rewrite::B11,
-        _ => Rewrite::B12,
+        "bitfieldReverse" | "frexp" | "ldexp" => Rewrite::HighpInputs,
+        "uaddCarry" | "usubBorrow" | "imulExtended" | "umulExtended" => Rewrite::HighpBothWays,
+        "unpackUnorm2x16" | "unpackSnorm2x16" => Rewrite::HighpBothWays,
+        "packUnorm2x16" | "packSnorm2x16" | "packHalf2x16" | "packUnorm4x8" | "packSnorm4x8" => {
+            Rewrite::Packing
+        }
+        name if name.starts_with("atomic") => Rewrite::Atomic,
+        "bitCount" | "findLSB" | "findMSB" => Rewrite::SmallResult,
+        "unpackHalf2x16" | "unpackUnorm4x8" | "unpackSnorm4x8" => Rewrite::SmallResult,
+        "interpolateAtOffset" | "interpolateAtSample" | "bitfieldExtract" => Rewrite::FirstArgument,
+        "bitfieldInsert" => Rewrite::FirstTwoArguments,
+        _ => Rewrite::OtherBuiltIn,
     }
 }
 
 pub fn classify(walk: &mut Walk, callee: &Function, arguments: &[Argument]) -> Verdict {
     let case = case(callee);
     let deciding = match case {
-        Rewrite::B4 | Rewrite::B10 => 1,
-        Rewrite::B3 if callee.family_name().starts_with("texture") => 1,
-        Rewrite::B11 => 2,
+        Rewrite::Sampling | Rewrite::FirstArgument => 1,
+        Rewrite::SizeQuery if callee.family_name().starts_with("texture") => 1,
+        Rewrite::FirstTwoArguments => 2,
         _ => usize::MAX,
     };
     let by_arguments =
@@ -52,7 +63,7 @@ pub fn classify(walk: &mut Walk, callee: &Function, arguments: &[Argument]) -> V
     let mut unless = |guard| by_arguments == Class::Lower && ledger.allows(guard, false);
 
     let is_mediump = match case {
-        Rewrite::B1 => {
+        Rewrite::ImageLoad => {
             let image =
                 arguments.first().and_then(Argument::place).map(|place| body.locate(place).shape);
             let Some(Shape::Image(format)) = image else {
@@ -60,21 +71,24 @@ pub fn classify(walk: &mut Walk, callee: &Function, arguments: &[Argument]) -> V
             };
             ledger.allows(
                 guards::IMAGE_FORMAT,
-                format.bits <= if format.is_normalised() { 10 } else { 16 },
+                format.bits
+                    <= if format.is_normalised() { MEDIUM_NORMALISED_BITS } else { MEDIUM_BITS },
             )
         }
-        Rewrite::B2 => {
+        Rewrite::UserFunction => {
             let declared = callee.result_variable().map(|index| callee.variables[index].precision);
             declared
                 .is_some_and(|declared| declared.is_reduced() || unless(guards::DECLARED_RETURN))
         }
-        Rewrite::B3 if callee.formals().any(|(_, formal)| formal.storage == Storage::ConstIn) => {
-            unless(guards::CONSTANT_ARGUMENT)
+        Rewrite::SizeQuery if takes_constant(callee) => unless(guards::CONSTANT_ARGUMENT),
+        Rewrite::SizeQuery if callee.family_name().ends_with("Size") => {
+            unless(guards::SIZE_IS_HIGHP)
         }
-        Rewrite::B3 if callee.family_name().ends_with("Size") => unless(guards::SIZE_IS_HIGHP),
-        Rewrite::B3 | Rewrite::B8 => unless(guards::ATOMIC_IS_HIGHP),
-        Rewrite::B5 | Rewrite::B6 | Rewrite::B7 => unless(guards::HIGHP_BUILTIN),
-        Rewrite::B9 => true,
+        Rewrite::SizeQuery | Rewrite::Atomic => unless(guards::ATOMIC_IS_HIGHP),
+        Rewrite::HighpInputs | Rewrite::HighpBothWays | Rewrite::Packing => {
+            unless(guards::HIGHP_BUILTIN)
+        }
+        Rewrite::SmallResult => true,
         _ => {
             let is_derivative =
                 ["dFdx", "dFdy", "fwidth"].iter().any(|name| callee.name.starts_with(name));
@@ -85,8 +99,8 @@ pub fn classify(walk: &mut Walk, callee: &Function, arguments: &[Argument]) -> V
         }
     };
     let lowers_parameters = match case {
-        Rewrite::B1 | Rewrite::B4 => false,
-        Rewrite::B9 => !ledger.insists(guards::KEEP_PARAMS, true),
+        Rewrite::ImageLoad | Rewrite::Sampling => false,
+        Rewrite::SmallResult => !ledger.insists(guards::KEEP_PARAMS, true),
         _ => true,
     };
     Verdict { case, is_mediump, lowers_parameters }

@@ -5,7 +5,7 @@
 
 use super::{Plan, Rewrite, guards};
 use crate::Ledger;
-use crate::inline::Cursor;
+use crate::cursor::Cursor;
 use foldproof_interp::{Evaluator, Lanes, Operation};
 use foldproof_ir::program::{Flow, Instruction, Operand, Type, Value};
 use foldproof_ir::shader::{
@@ -24,16 +24,23 @@ pub fn lower(
 ) -> Function {
     let mut function = body.function.clone();
     let cursor = Cursor { function: &mut function, instructions: Vec::new() };
-    let (variables, (twins, narrowed)) = (&(&plan.variables | globals), Default::default());
-    let mut emitter = Emitter { body, variables, evaluator, ledger, cursor, twins, narrowed };
+    let variables = &(&plan.variables | globals);
+    let mut emitter = Emitter {
+        body,
+        variables,
+        evaluator,
+        ledger,
+        cursor,
+        twins: FxHashMap::default(),
+        narrowed: FxHashMap::default(),
+    };
     body.declared().filter(|id| variables.contains(id)).for_each(|id| emitter.retype(id));
     for block in Flow::of(body.function).order {
         emitter.narrowed.clear();
         for instruction in &body.function.blocks[block].instructions {
             emitter.instruction(instruction, plan.operations.contains(&instruction.result));
         }
-        emitter.cursor.function.blocks[block].instructions =
-            std::mem::take(&mut emitter.cursor.instructions);
+        emitter.cursor.fill(block);
     }
 
     let twins = emitter.twins;
@@ -41,7 +48,7 @@ pub fn lower(
         function.remove_dead_code();
     }
     for twin in function.instructions().filter_map(|instruction| twins.get(&instruction.result)) {
-        ledger.fire(if twin.is_read { Rewrite::V7 } else { Rewrite::E4 } as usize);
+        ledger.fire(if twin.is_read { Rewrite::WidenRead } else { Rewrite::WidenRoot } as usize);
     }
     function
 }
@@ -81,16 +88,15 @@ impl Emitter<'_> {
 
     fn retype(&mut self, id: Var) {
         let Variable { shape, initial, .. } = self.body.variable(id);
-        self.fire(Rewrite::V1);
-        (!initial.is_empty()).then(|| self.fire(Rewrite::V2));
-        let scalars = initial.iter().zip(shape.layout());
-        let initial = scalars
-            .map(
-                |(&value, (base, bits))| {
-                    if bits == 32 { self.narrow_literal(value, base) } else { value }
-                },
-            )
-            .collect();
+        self.fire(Rewrite::RetypeVariable);
+        if !initial.is_empty() {
+            self.fire(Rewrite::NarrowFirstValue);
+        }
+        let narrow = |(&value, (base, bits))| match bits {
+            32 => self.narrow_literal(value, base),
+            _ => value,
+        };
+        let initial = initial.iter().zip(shape.layout()).map(narrow).collect();
         let variable = match id {
             Var::Own(index) => &mut self.cursor.function.variables[index],
             Var::Global(index) => &mut self.cursor.function.globals[index],
@@ -125,11 +131,13 @@ impl Emitter<'_> {
     fn narrow(&mut self, operand: Operand, base: Base) -> Operand {
         let half = match (operand, self.twin(operand, base)) {
             (Operand::Constant { value, .. }, _) => {
-                self.fire(Rewrite::E3);
+                self.fire(Rewrite::NarrowLiteral);
                 return Operand::Constant { value: self.narrow_literal(value, base), bits: 16 };
             }
             (_, Some(twin)) => {
-                twin.is_read.then(|| self.fire(Rewrite::V6));
+                if twin.is_read {
+                    self.fire(Rewrite::ReadWithoutNarrow);
+                }
                 twin.value
             }
             (Operand::Value(value) | Operand::Component(value, _), None) => {
@@ -147,7 +155,7 @@ impl Emitter<'_> {
         if let Some(&half) = self.narrowed.get(&(value, base == Base::Float)) {
             return half;
         }
-        self.fire(Rewrite::E2);
+        self.fire(Rewrite::NarrowRead);
         let half = self.declare_half(self.cursor.function.ty(value), base);
         self.cursor.instructions.push(Instruction::new(
             half,
@@ -169,10 +177,8 @@ impl Emitter<'_> {
 
     fn instruction(&mut self, instruction: &Instruction, is_lowered: bool) {
         let result = instruction.result;
-        match (
-            instruction.effect.as_deref(),
-            is_lowered.then(|| self.body.function.half(instruction)).flatten(),
-        ) {
+        let half = if is_lowered { self.body.function.half(instruction) } else { None };
+        match (instruction.effect.as_deref(), half) {
             (None, Some(half)) => self.operation(instruction, &half),
             (None, None) => self.cursor.instructions.push(instruction.clone()),
             (Some(Effect::Load(place)), _) => match self.body.locate(place).shape.leaf() {
@@ -181,36 +187,32 @@ impl Emitter<'_> {
                     let half = self.convert(read, base);
                     self.widen(result, half, base, true);
                 }
-                leaf => leaf.into_iter().for_each(|(base, _)| self.load(result, place, base)),
+                Some((base, _)) => self.load(result, place, base),
+                None => {}
             },
-            (Some(Effect::Store(place, argument)), _) => {
-                let reads_lowered = match argument {
-                    Argument::Place(source) => self.is_lowered(source),
-                    Argument::Value(value) => value
-                        .value()
-                        .and_then(|value| self.twins.get(&value))
-                        .is_some_and(|twin| twin.is_read),
-                };
-                (reads_lowered && self.body.variable(place.variable).storage == Storage::Result)
-                    .then(|| self.fire(Rewrite::V8));
-                match argument
-                    .place()
-                    .into_iter()
-                    .chain([place])
-                    .any(|place| self.is_lowered(place))
-                {
-                    true => self.assign(place, argument, self.body.locate(place).shape),
-                    false => self.cursor.instructions.push(instruction.clone()),
-                }
-            }
+            (Some(Effect::Store(place, argument)), _) => self.store(instruction, place, argument),
             (Some(Effect::Call { callee, arguments, result: received }), _) => {
                 self.call(result, callee, arguments, received.as_ref())
             }
         }
     }
 
+    fn store(&mut self, instruction: &Instruction, place: &Place, argument: &Argument) {
+        let copies_lowered = argument.place().is_some_and(|source| self.is_lowered(source));
+        let twin = argument.value().and_then(|operand| self.twins.get(&operand.value()?));
+        let reads_lowered = copies_lowered || twin.is_some_and(|twin| twin.is_read);
+        if reads_lowered && self.body.variable(place.variable).storage == Storage::Result {
+            self.fire(Rewrite::WidenReturn);
+        }
+        if copies_lowered || self.is_lowered(place) {
+            self.assign(place, argument, self.body.locate(place).shape);
+        } else {
+            self.cursor.instructions.push(instruction.clone());
+        }
+    }
+
     fn operation(&mut self, instruction: &Instruction, half: &Half) {
-        self.fire(Rewrite::E1);
+        self.fire(Rewrite::RetypeOperation);
         let operands = instruction.operands.iter().zip(&half.operands);
         let operands = operands
             .map(|(&operand, base)| base.map_or(operand, |base| self.narrow(operand, base)))
@@ -224,7 +226,9 @@ impl Emitter<'_> {
             operands,
             ..instruction.clone()
         });
-        half.result.into_iter().for_each(|base| self.widen(root, result, base, false));
+        if let Some(base) = half.result {
+            self.widen(root, result, base, false);
+        }
     }
 
     fn load(&mut self, result: Value, place: &Place, base: Base) {
@@ -255,20 +259,19 @@ impl Emitter<'_> {
             (&Argument::Value(value), Some((base, Type { bits: 32, .. })))
                 if self.is_lowered(place) =>
             {
-                self.fire(Rewrite::V3);
+                self.fire(Rewrite::NarrowStore);
                 Argument::Value(self.narrow(value, base))
             }
             (Argument::Place(source), leaf)
                 if self.is_lowered(source) != self.is_lowered(place) =>
             {
                 if leaf.is_some() || self.ledger.insists(guards::SPLIT_ARRAYS, true) {
-                    leaf.is_none().then(|| self.fire(Rewrite::V5));
+                    if leaf.is_none() {
+                        self.fire(Rewrite::SplitCopy);
+                    }
                     for (path, base, ty) in shape.leaves() {
-                        let element = Argument::Value(Operand::Value(self.read(
-                            &source.join(&path),
-                            base,
-                            ty,
-                        )));
+                        let read = self.read(&source.join(&path), base, ty);
+                        let element = Argument::Value(Operand::Value(read));
                         self.assign(&place.join(&path), &element, &Shape::Vector(base, ty));
                     }
                     return;
@@ -276,7 +279,9 @@ impl Emitter<'_> {
                 argument.clone()
             }
             _ => {
-                argument.place().into_iter().for_each(|_| self.fire(Rewrite::V4));
+                if argument.place().is_some() {
+                    self.fire(Rewrite::CopyLowered);
+                }
                 argument.clone()
             }
         };
@@ -315,7 +320,7 @@ impl Emitter<'_> {
                 if !self.is_lowered(place) {
                     return argument.clone();
                 }
-                self.fire(Rewrite::V9);
+                self.fire(Rewrite::PassTemporary);
                 let temporary = self.temporary(place);
                 if self.ledger.insists(guards::COPY_IN, formal.storage.copies_in()) {
                     self.assign(&temporary, argument, &formal.shape);
@@ -333,7 +338,7 @@ impl Emitter<'_> {
             if !self.is_lowered(place) {
                 return place.clone();
             }
-            self.fire(Rewrite::V10);
+            self.fire(Rewrite::ReceiveTemporary);
             let temporary = self.temporary(place);
             outgoing.push((place, temporary.clone()));
             temporary

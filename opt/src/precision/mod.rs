@@ -26,45 +26,37 @@ pub struct PrecisionLowering {
     witness: Witness,
 }
 
-macro_rules! rewrites {
-    ($($case:ident $text:literal,)*) => {
-        #[derive(Clone, Copy, PartialEq)]
-        enum Rewrite { $($case),* }
-        const REWRITES: &[&str] = &[$(concat!(stringify!($case), " ", $text)),*];
-    };
-}
-
-rewrites! {
-    E1 "retype an operation",
-    E2 "narrow a read",
-    E3 "narrow a literal",
-    E4 "widen a root",
-    E5 "leave a bare read",
-    E6 "lower an index or argument",
-    E7 "lower a temporary",
-    B1 "image load",
-    B2 "user function",
-    B3 "size query",
-    B4 "sampling",
-    B5 "highp inputs",
-    B6 "highp both ways",
-    B7 "packing",
-    B8 "atomic",
-    B9 "small result",
-    B10 "first argument",
-    B11 "first two arguments",
-    B12 "other built-in",
-    V1 "retype a variable",
-    V2 "narrow a first value",
-    V3 "narrow a store",
-    V4 "copy between lowered variables",
-    V5 "split a converting copy",
-    V6 "read without a narrow",
-    V7 "widen a read",
-    V8 "widen a return",
-    V9 "pass through a temporary",
-    V10 "receive in a temporary",
-    V11 "leave a constant array",
+crate::ledger::rewrites! {
+    RetypeOperation "E1 retype an operation",
+    NarrowRead "E2 narrow a read",
+    NarrowLiteral "E3 narrow a literal",
+    WidenRoot "E4 widen a root",
+    LeaveBareRead "E5 leave a bare read",
+    LowerSeparateTree "E6 lower an index or argument",
+    LowerTemporary "E7 lower a temporary",
+    ImageLoad "B1 image load",
+    UserFunction "B2 user function",
+    SizeQuery "B3 size query",
+    Sampling "B4 sampling",
+    HighpInputs "B5 highp inputs",
+    HighpBothWays "B6 highp both ways",
+    Packing "B7 packing",
+    Atomic "B8 atomic",
+    SmallResult "B9 small result",
+    FirstArgument "B10 first argument",
+    FirstTwoArguments "B11 first two arguments",
+    OtherBuiltIn "B12 other built-in",
+    RetypeVariable "V1 retype a variable",
+    NarrowFirstValue "V2 narrow a first value",
+    NarrowStore "V3 narrow a store",
+    CopyLowered "V4 copy between lowered variables",
+    SplitCopy "V5 split a converting copy",
+    ReadWithoutNarrow "V6 read without a narrow",
+    WidenRead "V7 widen a read",
+    WidenReturn "V8 widen a return",
+    PassTemporary "V9 pass through a temporary",
+    ReceiveTemporary "V10 receive in a temporary",
+    LeaveConstantArray "V11 leave a constant array",
 }
 
 impl Pass for PrecisionLowering {
@@ -169,7 +161,8 @@ impl Planner<'_> {
         };
         let variables =
             body.declared().filter(is_reduced).filter(|&id| self.is_retyped(body, id).is_some());
-        let (variables, operations): (FxHashSet<_>, _) = (variables.collect(), decided.operations);
+        let variables: FxHashSet<_> = variables.collect();
+        let operations = decided.operations;
         let own = operations.iter().copied().map(Narrowed::Operation);
         let own = own.chain(variables.iter().copied().map(Narrowed::Variable));
         let choices = own.map(|narrowed| (Vec::new(), narrowed)).collect();
@@ -199,9 +192,7 @@ impl Planner<'_> {
     fn lowered(&mut self, callee: Body, call: &trees::Call) -> Option<Rc<Plan>> {
         let is_intrinsic = callee.function.role == Role::Intrinsic;
         self.ledger.require(guards::NO_INTRINSIC_INLINE, !is_intrinsic)?;
-        let has_constant =
-            callee.function.formals().any(|(_, formal)| formal.storage == Storage::ConstIn);
-        self.ledger.require(guards::CONSTANT_ARGUMENT, !has_constant)?;
+        self.ledger.require(guards::CONSTANT_ARGUMENT, !calls::takes_constant(callee.function))?;
         if !self.clones.contains_key(&callee.index) {
             let mut clone = callee.function.clone();
             if is_intrinsic {
@@ -231,7 +222,7 @@ impl Planner<'_> {
             _ => return None,
         };
         if !self.ledger.allows(guards::HAS_VARIABLE, variable.storage != Storage::Constant) {
-            self.ledger.fire(Rewrite::V11 as usize);
+            self.ledger.fire(Rewrite::LeaveConstantArray as usize);
             return None;
         }
         // Once a built-in is inlined, its parameters are locals.

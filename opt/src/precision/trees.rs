@@ -3,7 +3,7 @@
 use super::{Rewrite, calls, guards, is_enabled};
 use crate::Ledger;
 use foldproof_ir::Base;
-use foldproof_ir::program::{Flow, Instruction, Operand, Value};
+use foldproof_ir::program::{Declaration, Flow, Instruction, Operand, Value};
 use foldproof_ir::shader::{
     Argument, Body, Effect, Place, Precision, Role, Selector, Shape, Storage, Var,
 };
@@ -80,16 +80,19 @@ pub struct Walk<'w, 'f> {
 
 impl<'w, 'f> Walk<'w, 'f> {
     fn new(body: Body<'f>, temporaries: FxHashSet<Var>, ledger: &'w mut Ledger) -> Self {
-        let declared = |value: &foldproof_ir::program::Declaration| match value.ty.bits {
+        let declared = |value: &Declaration| match value.ty.bits {
             1 => Class::Neutral,
             _ => value.precision.into(),
         };
-        let (neutral, assigned, separate) = Default::default();
-        let (classes, decided) = (
-            body.function.values.iter().map(declared).collect(),
-            Decided { temporaries, ..Decided::default() },
-        );
-        Walk { body, ledger, classes, neutral, assigned, separate, decided }
+        Walk {
+            body,
+            ledger,
+            classes: body.function.values.iter().map(declared).collect(),
+            neutral: FxHashSet::default(),
+            assigned: FxHashMap::default(),
+            separate: Vec::new(),
+            decided: Decided { temporaries, ..Decided::default() },
+        }
     }
 
     fn of_operand(&self, operand: Operand) -> Class {
@@ -150,7 +153,7 @@ impl<'w, 'f> Walk<'w, 'f> {
                 let callee = self.body.callee(name).function;
                 let verdict = calls::classify(self, callee, arguments);
                 self.ledger.fire(verdict.case as usize);
-                let guard = (verdict.case == Rewrite::B4 && verdict.is_mediump)
+                let guard = (verdict.case == Rewrite::Sampling && verdict.is_mediump)
                     .then_some(guards::COORD_INDEPENDENT);
                 self.separate.extend(
                     arguments.iter().filter_map(Argument::value).map(|value| (value, guard)),
@@ -166,8 +169,8 @@ impl<'w, 'f> Walk<'w, 'f> {
                     .iter()
                     .for_each(|place| self.assign(place, Class::lower_if(verdict.is_mediump)));
                 if verdict.is_mediump && callee.role != Role::Subroutine {
-                    let (value, lowers_parameters) =
-                        (instruction.result, verdict.lowers_parameters);
+                    let value = instruction.result;
+                    let lowers_parameters = verdict.lowers_parameters;
                     self.decided.calls.push(Call { value, callee: name, lowers_parameters });
                 }
             }
@@ -212,7 +215,7 @@ impl<'w, 'f> Walk<'w, 'f> {
             if is_candidate
                 && self.ledger.allows(guards::TEMP_HIGHEST, !classes.contains(&Class::Keep))
             {
-                self.ledger.fire(Rewrite::E7 as usize);
+                self.ledger.fire(Rewrite::LowerTemporary as usize);
                 self.decided.temporaries.insert(variable);
             }
         }
@@ -224,7 +227,8 @@ impl<'w, 'f> Walk<'w, 'f> {
         let (function, operations) = (self.body.function, &mut self.decided.operations);
         let (uses, mut lowered_uses) = (function.use_counts(), vec![0; function.values.len()]);
         for instruction in instructions.iter().rev() {
-            let (value, lowered) = (instruction.result, lowered_uses[instruction.result.index()]);
+            let value = instruction.result;
+            let lowered = lowered_uses[instruction.result.index()];
             let is_subtree = lowered > 0 && lowered == uses[value.index()];
             if self.neutral.contains(&value)
                 && self.ledger.allows(guards::NEEDS_QUALIFIED_OPERAND, is_subtree)
@@ -241,10 +245,10 @@ impl<'w, 'f> Walk<'w, 'f> {
             let is_read =
                 instruction.effect.is_some() && declared.kind.is_some() && declared.ty.bits == 32;
             if is_read && lowered == 0 && self.classes[value.index()] == Class::Lower {
-                self.ledger.fire(Rewrite::E5 as usize);
-                self.decided
-                    .rounded_reads
-                    .extend((!self.ledger.insists(guards::BARE_READ, true)).then_some(value));
+                self.ledger.fire(Rewrite::LeaveBareRead as usize);
+                if !self.ledger.insists(guards::BARE_READ, true) {
+                    self.decided.rounded_reads.push(value);
+                }
             }
         }
 
@@ -253,10 +257,13 @@ impl<'w, 'f> Walk<'w, 'f> {
         let halvable: FxHashSet<_> = halvable.map(|instruction| instruction.result).collect();
         for (operand, guard) in self.separate {
             match operand.value().filter(|value| halvable.contains(value)) {
-                Some(root) if operations.contains(&root) => self.ledger.fire(Rewrite::E6 as usize),
-                Some(root) => operations
-                    .extend(guard.filter(|guard| !self.ledger.insists(guard, true)).map(|_| root)),
-                None => {}
+                Some(root) if operations.contains(&root) => {
+                    self.ledger.fire(Rewrite::LowerSeparateTree as usize)
+                }
+                Some(root) if guard.is_some_and(|guard| !self.ledger.insists(guard, true)) => {
+                    operations.insert(root);
+                }
+                _ => {}
             }
         }
         self.decided
