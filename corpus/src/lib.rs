@@ -1,4 +1,9 @@
 //! The material that is built into the binary: rules, example programs and regression cases.
+//!
+//! [`rules`] gives the parsed rules. A new rule is one line of a file under `rules/`; a new file
+//! must also be named in one of the lists here.
+
+#![warn(missing_docs)]
 
 use foldproof_ir::{Rule, syntax};
 use std::sync::{Arc, LazyLock};
@@ -7,6 +12,7 @@ use std::sync::{Arc, LazyLock};
 pub struct File {
     /// From the root of the repository.
     pub path: &'static str,
+    /// As it was when the binary was built.
     pub text: &'static str,
 }
 

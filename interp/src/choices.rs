@@ -14,6 +14,7 @@ pub struct Choices {
 }
 
 impl Choices {
+    /// Starts these lanes at the strict run.
     pub fn new(pending: Mask) -> Choices {
         Choices { paths: std::array::from_fn(|_| Vec::new()), pending }
     }

@@ -103,6 +103,7 @@ impl Source {
     }
 }
 
+/// `count` inputs, each laid out as [`Function::input_layout`] says. The seed fixes them all.
 pub fn for_function(function: &Function, count: usize, seed: u64) -> Vec<Vec<u64>> {
     let readings = function.readings();
     let layout: Vec<_> = function.input_layout().collect();
@@ -152,6 +153,7 @@ pub fn for_function(function: &Function, count: usize, seed: u64) -> Vec<Vec<u64
     std::iter::repeat_with(&mut input).take(count).collect()
 }
 
+/// The same with every bit random, as a baseline.
 pub fn uniform(function: &Function, count: usize, seed: u64) -> Vec<Vec<u64>> {
     let mut random = SmallRng::seed_from_u64(seed);
     let input =

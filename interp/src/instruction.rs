@@ -12,10 +12,13 @@ use rustc_hash::FxHashMap;
 /// An opcode with everything that its meaning depends on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Operation {
+    /// Never an unsized conversion.
     pub opcode: Opcode,
     /// The size of the opcode's unsized slots.
     pub size: u8,
+    /// Only `nsz`, `nnan` and `ninf` change what is evaluated.
     pub licences: Licences,
+    /// Of the function's mode.
     pub controls: Controls,
 }
 

@@ -22,9 +22,13 @@ pub fn lanes_of(mut mask: Mask) -> impl Iterator<Item = usize> {
 /// The run-time form of [`foldproof_ir::lower::Scalar`].
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Lanes {
+    /// Each lane's value, zero-extended.
     pub bits: [u64; LANES],
+    /// The lanes whose value a float operation produced.
     pub computed: Mask,
+    /// The lanes whose bits mean nothing.
     pub undefined: Mask,
+    /// The lanes whose value may depend on unknown NaN bits.
     pub opaque: Mask,
 }
 
@@ -35,11 +39,13 @@ impl Default for Lanes {
 }
 
 impl Lanes {
+    /// The same defined value in every lane.
     #[inline]
     pub fn splat(value: u64) -> Lanes {
         Lanes { bits: [value; LANES], computed: 0, undefined: 0, opaque: 0 }
     }
 
+    /// Defined values, from each lane's index.
     pub fn from_fn(value: impl FnMut(usize) -> u64) -> Lanes {
         Lanes { bits: std::array::from_fn(value), computed: 0, undefined: 0, opaque: 0 }
     }
@@ -51,7 +57,7 @@ impl Lanes {
     }
 
     /// One lane of a value of this size, for a report.
-    pub fn datum(&self, lane: usize, bits: u8, base: Base) -> Datum {
+    pub(crate) fn datum(&self, lane: usize, bits: u8, base: Base) -> Datum {
         let base = if self.computed >> lane & 1 == 1 { Base::Float } else { base };
         Datum { value: (self.undefined >> lane & 1 == 0).then_some(self.bits[lane]), bits, base }
     }

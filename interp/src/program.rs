@@ -18,6 +18,7 @@ pub struct Run {
     pub outputs: Vec<(Lanes, u8)>,
     /// The kind of number that each is declared as.
     pub(crate) bases: Vec<Base>,
+    /// The lanes that reached a return. No lane is in two of these four masks.
     pub returned: Mask,
     /// The lanes that branched or indexed on an undefined value.
     pub undefined: Mask,
@@ -68,9 +69,12 @@ pub struct Event<'e> {
     pub body: usize,
     /// The kind and size of what is written to a variable.
     pub stored: Option<(Base, u8)>,
-    pub harm: Harm,
+    pub(crate) harm: Harm,
+    /// The phi's or instruction's result, within `body`.
     pub value: Value,
+    /// Of the value; for a store or a call, which of the written scalars this is.
     pub component: usize,
+    /// The lanes that are at this instruction. The others mean nothing.
     pub active: Mask,
     /// What the opcode read; nothing for a phi.
     pub operands: &'e [Lanes],
@@ -82,9 +86,9 @@ pub struct Event<'e> {
 
 /// The lanes in which something that a replay puts at 16 bits does not fit there.
 #[derive(Clone, Copy, Default, Debug)]
-pub struct Harm {
-    pub overflows: Mask,
-    pub flushes: Mask,
+pub(crate) struct Harm {
+    pub(crate) overflows: Mask,
+    pub(crate) flushes: Mask,
 }
 
 impl std::ops::BitOr for Harm {
@@ -100,6 +104,7 @@ pub type Guide<'g> = &'g mut dyn FnMut(Event);
 
 /// Runs well-formed functions.
 pub struct Interpreter {
+    /// Holds the kernels compiled so far, which callers may share.
     pub evaluator: Evaluator,
     /// How many times in all a lane may go round loops.
     pub iterations: u32,

@@ -12,21 +12,28 @@ use foldproof_ir::{Base, Function};
 pub struct Traced {
     /// See [`foldproof_ir::shader::Body::index`].
     pub body: usize,
+    /// The phi's or instruction's result, within `body`.
     pub value: Value,
+    /// For a store or a call, every scalar that it wrote.
     pub components: Vec<Datum>,
-    /// Whether a replay has put a number at 16 bits here that is too large, or too small.
+    /// Whether a replay has put a number at 16 bits here that is too large for them.
     pub overflows: bool,
+    /// Whether it has put one there that became zero.
     pub flushes: bool,
 }
 
 /// One program's run on one input.
 #[derive(Clone, Debug)]
 pub struct Evidence {
+    /// What `steps` refers to.
     pub function: Function,
+    /// See [`Trace::steps`].
     pub steps: Vec<Traced>,
+    /// See [`Run::outcome`].
     pub outcome: Result<Vec<Datum>, &'static str>,
 }
 
+/// Records one lane from the [`Event`]s of a run.
 pub struct Trace<'f> {
     function: &'f Function,
     lane: usize,
@@ -37,6 +44,7 @@ pub struct Trace<'f> {
 }
 
 impl<'f> Trace<'f> {
+    /// Starts with the lane's parameters.
     pub fn new(function: &'f Function, inputs: &[Lanes], lane: usize) -> Self {
         let readings: Vec<_> = function.bodies().map(|body| body.function.readings()).collect();
         let mut inputs = inputs.iter();
@@ -60,6 +68,7 @@ impl<'f> Trace<'f> {
         Evidence { function: self.function.clone(), steps: self.steps, outcome }
     }
 
+    /// Ignores an event in which the lane is not active.
     pub fn record(
         &mut self,
         &Event { body, stored, harm, value, component, active, ref result, .. }: &Event,

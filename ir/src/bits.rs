@@ -27,20 +27,25 @@ pub fn hex(value: u64, bits: u8) -> String {
 pub struct Sizes(u8);
 
 impl Sizes {
+    /// 1, 8, 16, 32 and 64.
     pub const ALL: Sizes = Sizes(1 | 8 | 16 | 32 | 64);
+    /// 16, 32 and 64.
     pub const FLOAT: Sizes = Sizes(16 | 32 | 64);
-    pub const BOOL: Sizes = Sizes(1 | 8 | 16 | 32);
+    pub(crate) const BOOL: Sizes = Sizes(1 | 8 | 16 | 32);
     /// The order in which sizes are tried and reported: the most familiar first.
     const ORDER: [u8; 5] = [32, 16, 64, 8, 1];
 
+    /// Empty if no value has this size.
     pub fn only(bits: u8) -> Sizes {
         Sizes::from_iter([bits])
     }
 
+    /// False for any number that is not a size.
     pub fn contains(self, bits: u8) -> bool {
         bits.is_power_of_two() && self.0 & bits != 0
     }
 
+    /// The sizes in both sets.
     pub fn intersection(self, other: Sizes) -> Sizes {
         Sizes(self.0 & other.0)
     }
@@ -50,10 +55,12 @@ impl Sizes {
         Some(self.intersection(preferred)).filter(|sizes| !sizes.is_empty()).unwrap_or(self)
     }
 
+    /// Whether no size is left.
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
+    /// The most familiar first: 32, 16, 64, 8, 1.
     pub fn iter(self) -> impl Iterator<Item = u8> + Clone {
         Self::ORDER.into_iter().filter(move |&bits| self.contains(bits))
     }

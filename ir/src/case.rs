@@ -8,15 +8,18 @@ use std::fmt;
 /// The version of the `.ssa` format that this release writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
 
+/// A function with its inputs and what it tests. It prints as a `.ssa` file.
 #[derive(Clone, Debug)]
 pub struct Case {
+    /// The program before any pass or compiler has changed it.
     pub function: Function,
     /// Each is laid out as [`Function::input_layout`] says.
     pub inputs: Vec<Vec<u64>>,
     /// The pass that the case tests.
     pub pass: Option<String>,
-    /// The real compiler that it tests instead, and the chip that this compiles for.
+    /// The real compiler that it tests instead.
     pub target: Option<String>,
+    /// The chip that this compiles for.
     pub chip: Option<String>,
     /// That compiler's program, which may be empty for the usual one, and then its arguments.
     pub compiler: Vec<String>,

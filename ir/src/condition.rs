@@ -8,6 +8,7 @@ use crate::{Base, Format, Opcode};
 /// A test of one component, as an operand of the given kind reads it.
 pub type Test = for<'g> fn(Term<'g>, Base) -> Term<'g>;
 
+/// What a condition asks of a variable, an instruction or a result's users.
 #[derive(Clone, Copy)]
 pub enum Meaning {
     /// A constant whose components all pass.
@@ -16,6 +17,7 @@ pub enum Meaning {
     SomeComponent(Test),
     /// Anything but a constant with a component that fails.
     IfConstant(Test),
+    /// A value, constant or not, whose components are all in the range.
     Range(Range),
     /// A float, constant or not, whose components all pass.
     Float(for<'g> fn(Term<'g>) -> Term<'g>),
@@ -39,7 +41,9 @@ pub enum Meaning {
     UsedAsKillTest,
     /// The users take the float's floor as an index, which must therefore be finite.
     UsedAsIndex,
+    /// The instruction has one user. This says nothing about values.
     UsedOnce,
+    /// Anything but a constant.
     NotConstant,
     /// Only says when the rule pays off.
     Profitable,
@@ -48,15 +52,19 @@ pub enum Meaning {
 /// A named condition.
 #[derive(Clone, Copy)]
 pub struct Condition {
+    /// As written in a rule's braces.
     pub name: &'static str,
+    /// Several names may share one.
     pub meaning: Meaning,
 }
 
 impl Condition {
+    /// `None` unless the name is exactly that of a condition.
     pub fn named(name: &str) -> Option<Condition> {
         Condition::all().find(|condition| condition.name == name)
     }
 
+    /// Each name once.
     pub fn all() -> impl Iterator<Item = Condition> {
         let profitable = PROFITABLE.iter().map(|&name| (name, Meaning::Profitable));
         let ranges = RANGES.iter().map(|&(name, range)| (name, Meaning::Range(range)));
@@ -75,6 +83,7 @@ impl Condition {
         }
     }
 
+    /// Whether the condition can stand on a variable.
     pub fn suits_variable(self) -> bool {
         use Meaning::*;
         !self.narrows_use() && !matches!(self.meaning, NoSignedWrap | NoUnsignedWrap | UsedOnce)
@@ -103,7 +112,7 @@ impl Condition {
     }
 
     /// Whether only a constant can meet the condition.
-    pub fn needs_constant(self) -> bool {
+    pub(crate) fn needs_constant(self) -> bool {
         matches!(self.meaning, Meaning::Constant(_) | Meaning::SomeComponent(_))
     }
 

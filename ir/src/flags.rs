@@ -2,11 +2,14 @@
 
 use bitflags::Flags;
 
+/// The spelling of any set of flags in `.rules` and `.ssa` text.
 pub trait Words: Flags + Copy {
+    /// A word for each flag that is set, in the order of declaration.
     fn words(self) -> impl Iterator<Item = String> {
         self.iter_names().map(|(name, _)| name.to_lowercase().replace('_', "-"))
     }
 
+    /// `None` unless the word spells one flag.
     fn from_word(word: &str) -> Option<Self> {
         Self::FLAGS.iter().map(|flag| *flag.value()).find(|flag| flag.words().eq([word]))
     }

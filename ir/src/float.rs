@@ -3,14 +3,19 @@
 use crate::bits;
 use half::f16;
 
+/// A binary float format. As a number, it is its index in [`Format::ALL`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Format {
+    /// Half precision.
     F16,
+    /// Single precision.
     F32,
+    /// Double precision.
     F64,
 }
 
 impl Format {
+    /// Narrowest first.
     pub const ALL: [Format; 3] = [Format::F16, Format::F32, Format::F64];
 
     /// The format of this size, if there is one.
@@ -19,6 +24,7 @@ impl Format {
         Format::ALL.into_iter().find(|format| format.bits() == bits)
     }
 
+    /// The size of an encoding.
     #[inline]
     pub const fn bits(self) -> u8 {
         16 << self as u8
@@ -30,31 +36,37 @@ impl Format {
         [10, 23, 52][self as usize]
     }
 
+    /// The width of the exponent field.
     #[inline]
     pub const fn exponent_bits(self) -> u8 {
         self.bits() - self.fraction_bits() - 1
     }
 
+    /// The exponent field of 1.0.
     #[inline]
     pub const fn bias(self) -> u64 {
         bits::mask(self.exponent_bits() - 1)
     }
 
+    /// The sign bit in place, which encodes -0.
     #[inline]
     pub const fn sign(self) -> u64 {
         bits::sign_bit(self.bits())
     }
 
+    /// The encoding of the least positive normal number.
     #[inline]
     pub const fn min_normal(self) -> u64 {
         1 << self.fraction_bits()
     }
 
+    /// The encoding of 1.0.
     #[inline]
     pub const fn one(self) -> u64 {
         self.bias() << self.fraction_bits()
     }
 
+    /// The encoding of positive infinity.
     #[inline]
     pub const fn infinity(self) -> u64 {
         self.sign() - self.min_normal()
@@ -66,11 +78,13 @@ impl Format {
         self.infinity() | self.min_normal() >> 1
     }
 
+    /// The encoding with its sign cleared.
     #[inline]
     pub const fn magnitude(self, value: u64) -> u64 {
         value & (self.sign() - 1)
     }
 
+    /// Whether the bits encode a NaN, quiet or signalling.
     #[inline]
     pub const fn is_nan(self, value: u64) -> bool {
         self.magnitude(value) > self.infinity()

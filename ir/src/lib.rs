@@ -4,6 +4,11 @@
 //! An [`Opcode`] is defined once, over the primitives of a [`term::Graph`]. [`lower`] applies the
 //! float mode and the licences to that definition, and both the interpreter and the prover work on
 //! the result.
+//!
+//! Start with [`syntax::parse_rules`] for a [`Rule`], or [`syntax::parse_cases`] for a
+//! [`Function`].
+
+#![warn(missing_docs)]
 
 pub mod bits;
 pub mod case;

@@ -1,9 +1,10 @@
-//! Numbers as rules and programs spell them.
+//! Numbers as rules, programs and reports spell them.
 
 use crate::bits::{self, Sizes};
 use crate::{Base, Format};
 use std::fmt;
 
+/// A constant that has no size yet.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Literal {
     /// Raw bits, cut to the size.
@@ -13,10 +14,12 @@ pub enum Literal {
     /// `=x`: any constant that compares equal to `x`. That is both zeros, and nothing at a size
     /// that cannot hold `x` exactly.
     EqualTo(f64),
+    /// One bit.
     Bool(bool),
 }
 
 impl Literal {
+    /// `None` if the word is no literal, or is an integer of more than 64 bits.
     pub fn parse(word: &str) -> Option<Literal> {
         if let Ok(value) = word.parse() {
             return Some(Literal::Bool(value));
@@ -109,11 +112,14 @@ impl fmt::Display for Literal {
 pub struct Datum {
     /// `None` if it is undefined.
     pub value: Option<u64>,
+    /// The value's size.
     pub bits: u8,
+    /// How [`Datum::decimal`] reads it.
     pub base: Base,
 }
 
 impl Datum {
+    /// With every digit of its size, or else `undefined`.
     pub fn hex(self) -> String {
         self.value.map_or("undefined".into(), |value| bits::hex(value, self.bits))
     }

@@ -17,6 +17,7 @@ pub struct Scalar<'g> {
     pub float: Term<'g>,
     /// Whether a float operation produced the value.
     pub computed: Term<'g>,
+    /// Whether the value is undefined, so that its bits mean nothing.
     pub undefined: Term<'g>,
     /// Whether the value may depend on unknown NaN bits, so that one run cannot judge it.
     pub opaque: Term<'g>,
@@ -43,6 +44,7 @@ impl<'g> Scalar<'g> {
         self.float.equals(other.float) | (either_computed & self.is_nan() & other.is_nan())
     }
 
+    /// Picks a value together with its bookkeeping, by a 1-bit condition.
     pub fn select(condition: Term<'g>, then: Self, otherwise: Self) -> Self {
         Scalar {
             bits: condition.select(then.bits, otherwise.bits),
@@ -97,6 +99,7 @@ impl<'g> Effects<'g> {
 }
 
 impl<'g> Lowering<'g> {
+    /// With no choices yet, and not over the reals.
     pub fn new(graph: &'g Graph, controls: Controls) -> Self {
         Lowering {
             graph,

@@ -38,6 +38,7 @@ pub enum Control {
 }
 
 impl Control {
+    /// In order, so that a control as a number is its index.
     pub const ALL: [Control; 2] = [Control::Flush, Control::TowardZero];
 
     /// The control's word in a program's mode.
@@ -46,7 +47,7 @@ impl Control {
     }
 
     /// The word with which a rule asks for the control to be on, or off.
-    pub fn guard_name(self, on: bool) -> &'static str {
+    pub(crate) fn guard_name(self, on: bool) -> &'static str {
         [["keep-denormals", "flush-denormals"], ["rtne", "rtz"]][self as usize][usize::from(on)]
     }
 }
@@ -68,6 +69,7 @@ impl Controls {
         control as usize * Format::ALL.len() + format as usize
     }
 
+    /// Optional flushing does not count; see [`Controls::may_flush`].
     pub fn is_on(self, control: Control, format: Format) -> bool {
         self.0 >> Self::index(control, format) & 1 == 1
     }
@@ -87,6 +89,7 @@ impl Controls {
         self.0 >> (Self::OPTIONAL + format as usize) & 1 == 1
     }
 
+    /// Switches [optional flushing](Controls::may_flush) at one width.
     pub fn set_may_flush(&mut self, format: Format, on: bool) {
         self.set_bit(Self::OPTIONAL + format as usize, on);
     }
@@ -101,6 +104,7 @@ impl Controls {
         Controls(self.strict().0 | self.0 >> Self::OPTIONAL)
     }
 
+    /// Switches one control at one width.
     pub fn set(&mut self, control: Control, format: Format, on: bool) {
         self.set_bit(Self::index(control, format), on);
     }
@@ -115,6 +119,7 @@ const MAY_FLUSH: &str = "may-flush";
 /// The float environment of a program.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Mode {
+    /// How each width flushes and rounds.
     pub controls: Controls,
     /// What each width, in the order of [`Format::ALL`], does not preserve.
     pub unpreserved: [Licences; 3],
@@ -190,6 +195,7 @@ pub struct ControlScope {
 }
 
 impl ControlScope {
+    /// Whether the control is on; `None` if the scope covers both.
     pub fn fixed(self, control: Control) -> Option<bool> {
         match control {
             Control::Flush => self.flush,

@@ -8,25 +8,37 @@ bitflags::bitflags! {
     /// `POSITIVE_WHOLE`.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]
     pub struct Range: u8 {
+        /// Any NaN.
         const NAN = 1;
+        /// Only -inf.
         const NEGATIVE_INFINITY = 2;
+        /// -1, -2 and so on.
         const NEGATIVE_WHOLE = 4;
+        /// Finite, below zero and not whole.
         const NEGATIVE_FRACTION = 8;
         /// Of either sign.
         const ZERO = 16;
+        /// Finite, above zero and not whole.
         const POSITIVE_FRACTION = 32;
+        /// 1, 2 and so on.
         const POSITIVE_WHOLE = 64;
+        /// Only +inf.
         const POSITIVE_INFINITY = 128;
     }
 }
 
 impl Range {
+    /// Below zero, so without -0.
     pub const NEGATIVE: Range =
         Range::NEGATIVE_INFINITY.union(Range::NEGATIVE_WHOLE).union(Range::NEGATIVE_FRACTION);
+    /// Above zero.
     pub const POSITIVE: Range =
         Range::POSITIVE_INFINITY.union(Range::POSITIVE_WHOLE).union(Range::POSITIVE_FRACTION);
+    /// Both infinities.
     pub const INFINITE: Range = Range::NEGATIVE_INFINITY.union(Range::POSITIVE_INFINITY);
+    /// Finite and not whole.
     pub const FRACTION: Range = Range::NEGATIVE_FRACTION.union(Range::POSITIVE_FRACTION);
+    /// Finite and whole, zero included.
     pub const INTEGER: Range =
         Range::NEGATIVE_WHOLE.union(Range::ZERO).union(Range::POSITIVE_WHOLE);
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 /// A reason for which a pass declines a rewrite that otherwise fits.
 #[derive(Debug, PartialEq)]
 pub struct Guard {
+    /// As `--drop-guard` takes it.
     pub name: &'static str,
     /// Whether the pass gives wrong results without it.
     pub changes_values: bool,
@@ -22,6 +23,7 @@ pub struct Ledger {
     /// The roots of rewrites that hold only over the reals. The oracle takes them after each run.
     pub inexact: Vec<Value>,
     refused: FxHashMap<&'static str, u64>,
+    /// Set this to record and limit single replacements.
     pub trail: Option<Trail>,
 }
 
@@ -38,7 +40,7 @@ impl Ledger {
     }
 
     /// An empty ledger that drops the same guard.
-    pub fn blank(&self) -> Ledger {
+    pub(crate) fn blank(&self) -> Ledger {
         Ledger::dropping(self.dropped)
     }
 
@@ -52,27 +54,31 @@ impl Ledger {
     }
 
     /// Whether a step that a guard demands is to be taken, given whether it makes a difference.
-    pub fn insists(&mut self, guard: &'static Guard, matters: bool) -> bool {
+    pub(crate) fn insists(&mut self, guard: &'static Guard, matters: bool) -> bool {
         !self.allows(guard, !matters)
     }
 
     /// [`Ledger::allows`], for use with `?`.
-    pub fn require(&mut self, guard: &'static Guard, is_met: bool) -> Option<()> {
+    pub(crate) fn require(&mut self, guard: &'static Guard, is_met: bool) -> Option<()> {
         self.allows(guard, is_met).then_some(())
     }
 
+    /// Counts one use of a rewrite, by its index in [`crate::Pass::rewrites`].
     pub fn fire(&mut self, rewrite: usize) {
         self.add(rewrite, 1);
     }
 
+    /// How often [`Ledger::fire`] was given this index.
     pub fn fired(&self, rewrite: usize) -> u64 {
         self.fired.get(rewrite).copied().unwrap_or(0)
     }
 
+    /// How often the guard stood in the way.
     pub fn refused(&self, guard: &Guard) -> u64 {
         self.refused.get(guard.name).copied().unwrap_or(0)
     }
 
+    /// Adds the other's counts, but not its trail or its inexact roots.
     pub fn merge(&mut self, other: &Ledger) {
         other.fired.iter().enumerate().for_each(|(rewrite, &count)| self.add(rewrite, count));
         other

@@ -1,4 +1,9 @@
 //! Optimization passes: the code under test.
+//!
+//! Start with [`Pass`]. Most passes offer each instruction to a rewrite through [`rewrite_each`],
+//! and report what they did and declined to do in a [`Ledger`].
+
+#![warn(missing_docs)]
 
 pub mod algebraic;
 mod cleanup;

@@ -5,8 +5,10 @@ use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
+/// What [`catch_panic`] caught. It prints on one line.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Panic {
+    /// As the panic gave it, perhaps on several lines.
     pub message: String,
     /// The file, line and column.
     pub location: String,

@@ -26,6 +26,7 @@ pub struct Liberties {
 }
 
 impl Liberties {
+    /// The strictest check.
     pub const NONE: Liberties =
         Liberties { fuses: false, is_inexact: false, writes: Licences::empty() };
 }
@@ -42,8 +43,8 @@ pub fn shapes(text: &str) -> Arc<[Rule]> {
 ///
 /// The oracles pair up the values of a function before and after a sweep, so a sweep must keep two
 /// habits. A rewritten instruction keeps its value and position, becoming a copy if need be. And no
-/// instruction is both rewritten and absorbed into another's rewrite. [`crate::rewrite_each`] sees to
-/// both.
+/// instruction is both rewritten and absorbed into another's rewrite. [`crate::rewrite_each`] sees
+/// to both.
 pub trait Pass {
     /// The names of the rewrites that [`Ledger::fire`] counts, by index.
     fn rewrites(&self) -> Vec<String> {
@@ -55,6 +56,7 @@ pub trait Pass {
         Arc::default()
     }
 
+    /// By default it may fuse and be inexact, but writes no new licences.
     fn liberties(&self) -> Liberties {
         Liberties { fuses: true, is_inexact: true, ..Liberties::NONE }
     }

@@ -11,6 +11,7 @@ use foldproof_ir::{Function, Opcode};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// Inlines every call, and turns every variable but the interface into SSA values.
 #[derive(Default)]
 pub struct Promotion {
     nothing_narrowed: Witness,

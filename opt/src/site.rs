@@ -18,7 +18,9 @@ pub const KEEP_STRICTEST_FLAGS: &Guard = &Guard {
 
 /// One instruction, and the means to replace it.
 pub struct Site<'s, 'f> {
+    /// The instruction on offer. It has no effect.
     pub root: &'f Instruction,
+    /// The one that holds the root.
     pub block: BlockId,
     /// Of the function as the sweep found it, less the instructions that it has replaced.
     pub definitions: &'s Definitions<'f>,
@@ -26,6 +28,7 @@ pub struct Site<'s, 'f> {
     pub uses: &'s [u32],
     /// For its types, mode and features. Its blocks are half rewritten.
     pub function: &'s mut Function,
+    /// Where the rewrite tests its guards and is counted.
     pub ledger: &'s mut Ledger,
     emitted: &'s mut Vec<Instruction>,
     absorbed: &'s mut Vec<Value>,

@@ -8,9 +8,11 @@ use foldproof_ir::Opcode;
 pub struct Trail {
     limit: usize,
     pub(crate) last_fired: Option<usize>,
+    /// Oldest first.
     pub applied: Vec<Applied>,
 }
 
+/// One replacement of an instruction.
 #[derive(Clone, Debug)]
 pub struct Applied {
     /// What the pass gave to [`crate::Ledger::fire`], if anything.
@@ -20,6 +22,7 @@ pub struct Applied {
 }
 
 impl Trail {
+    /// An empty trail that allows this many replacements.
     pub fn up_to(limit: usize) -> Trail {
         Trail { limit, last_fired: None, applied: Vec::new() }
     }

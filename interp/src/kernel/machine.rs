@@ -85,7 +85,7 @@ impl Frame<'_> {
 
     /// Gives the first 64 lanes of a 1-bit input one bit each.
     #[inline]
-    pub fn set_mask(&mut self, input: usize, mask: u64) {
+    pub(crate) fn set_mask(&mut self, input: usize, mask: u64) {
         if let Some((words, _)) = self.write(input) {
             for (word, byte) in words.iter_mut().zip(mask.to_le_bytes()) {
                 // Byte n keeps bit n, which the sum then carries to the top of that byte.

@@ -47,8 +47,11 @@ pub struct Opcode(u16);
 /// How an opcode reads an operand's bits, or means its result's.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Base {
+    /// Two's complement.
     Int,
+    /// Unsigned, or just bits.
     Uint,
+    /// IEEE 754, at 16, 32 or 64 bits.
     Float,
     /// Zero or all ones.
     Bool,
@@ -57,6 +60,7 @@ pub enum Base {
 /// An operand or the result of an opcode.
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
+    /// How the bits are read or meant.
     pub base: Base,
     /// `None` shares one size with the opcode's other unsized slots.
     pub bits: Option<u8>,
@@ -96,15 +100,18 @@ pub(crate) enum Flushing {
 
 /// An opcode's name, signature and meaning.
 pub struct Definition {
+    /// NIR's, where NIR has the opcode.
     pub name: String,
+    /// One for each operand, in order.
     pub inputs: Vec<Slot>,
+    /// The result's slot.
     pub output: Slot,
     /// Whether the first two operands can change places.
     pub commutative: bool,
     /// The unsized conversion that stands for this opcode in rules.
     pub family: Option<Opcode>,
     /// For a medium-precision conversion, the same opcode with its narrowing skipped.
-    pub unnarrowed: Option<Opcode>,
+    pub(crate) unnarrowed: Option<Opcode>,
     /// The opcode that an implementation may run in place of this one. A rule covers both.
     pub alternative: Option<Opcode>,
     /// Whether the opcode only changes a number's size or kind.
@@ -119,6 +126,7 @@ pub struct Definition {
 }
 
 impl Opcode {
+    /// Also finds the opcodes that [`Opcode::all`] leaves out.
     pub fn named(name: &str) -> Option<Opcode> {
         TABLE.find(name)
     }
@@ -147,6 +155,7 @@ impl Opcode {
         Opcode::named(&format!("vec{components}"))
     }
 
+    /// What dereferencing gives, but borrowed for ever.
     #[inline]
     pub fn definition(self) -> &'static Definition {
         &TABLE.definitions[usize::from(self.0)]
@@ -187,6 +196,7 @@ impl Definition {
             && self.name != other.name
     }
 
+    /// Whether this is a conversion such as `f2f`, which needs [`Opcode::at_size`] to be run.
     pub fn is_unsized(&self) -> bool {
         matches!(self.meaning, Meaning::Unsized)
     }
@@ -288,6 +298,7 @@ impl Definition {
 }
 
 impl Slot {
+    /// Those that the slot allows, whatever the opcode's other slots do.
     pub fn sizes(self) -> Sizes {
         match (self.bits, self.base) {
             (Some(bits), _) => Sizes::only(bits),

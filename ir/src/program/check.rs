@@ -8,21 +8,27 @@ use itertools::Itertools;
 /// The most components that a vector has.
 pub(crate) const MAX_COMPONENTS: u8 = 16;
 
+/// Where in a function a [`Problem`] is.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Site {
     /// The parameter, phi or instruction that defines a value.
     Definition(Value),
+    /// The end of a block, or the block as a whole.
     Exit(BlockId),
+    /// A variable's declaration.
     Variable(Var),
     /// The function as a whole.
     Header,
 }
 
+/// One way in which a function is malformed.
 #[derive(Clone, Debug)]
 pub struct Problem {
     /// See [`Body::index`].
     pub body: usize,
+    /// Within that body.
     pub site: Site,
+    /// For the user, in lower case and with no full stop.
     pub message: String,
 }
 

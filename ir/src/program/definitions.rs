@@ -2,12 +2,15 @@
 
 use super::{BlockId, Function, Instruction, Operand, Value};
 
+/// An index of one function's instructions by their results.
 pub struct Definitions<'f> {
+    /// The function that is indexed.
     pub function: &'f Function,
     instructions: Vec<Option<(BlockId, &'f Instruction)>>,
 }
 
 impl<'f> Definitions<'f> {
+    /// Leaves out the function's callees.
     pub fn of(function: &'f Function) -> Self {
         let mut instructions = vec![None; function.values.len()];
         for (id, block) in function.blocks.iter().enumerate() {

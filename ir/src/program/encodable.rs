@@ -43,6 +43,7 @@ impl Source {
 }
 
 impl Opcode {
+    /// False for moves, vector opcodes, those that never flush, and those with four operands.
     pub fn takes_modifiers(self) -> bool {
         self.inputs.len() <= 3
             && self.slots().all(|slot| slot.components.is_none())

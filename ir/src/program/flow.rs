@@ -2,6 +2,7 @@
 
 use super::{BlockId, Function};
 
+/// The shape of one function's control flow.
 pub struct Flow {
     /// The reachable blocks in reverse postorder: only a loop's edges go backward in it.
     pub order: Vec<BlockId>,
@@ -12,6 +13,7 @@ pub struct Flow {
 }
 
 impl Flow {
+    /// The function must have a block, and every target must exist.
     pub fn of(function: &Function) -> Flow {
         let count = function.blocks.len();
         let mut predecessors = vec![Vec::new(); count];

@@ -24,10 +24,12 @@ impl Function {
         Value(self.values.len() as u32 - 1)
     }
 
+    /// The type with which the value was declared.
     pub fn ty(&self, value: Value) -> Type {
         self.values[value.index()].ty
     }
 
+    /// A component or a constant is a scalar.
     pub fn operand_type(&self, operand: Operand) -> Type {
         match operand {
             Operand::Value(value) => self.ty(value),
@@ -46,10 +48,12 @@ impl Function {
         }
     }
 
+    /// In the order of the blocks' indices, without phis or those of callees.
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.blocks.iter().flat_map(|block| &block.instructions)
     }
 
+    /// In the order of [`Function::instructions`].
     pub fn instructions_mut(&mut self) -> impl Iterator<Item = &mut Instruction> {
         self.blocks.iter_mut().flat_map(|block| &mut block.instructions)
     }
@@ -77,6 +81,7 @@ impl Function {
         })
     }
 
+    /// In the order of [`Function::operands`].
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         self.blocks.iter_mut().flat_map(|block| {
             let phis =

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 /// A function with its alternatives spelled out.
 pub struct Fusions {
+    /// The original's values keep their indices.
     pub function: Function,
     /// From each alternative to its sum.
     pub sums: FxHashMap<Value, Value>,

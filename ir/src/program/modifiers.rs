@@ -10,14 +10,18 @@ use crate::term::Rounding;
 use crate::{Base, Control, Format, Opcode};
 use smallvec::SmallVec;
 
+/// Everything that an instruction does besides its opcode. The default does nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Modifiers {
     /// For the first three operands.
     pub sources: [Source; 3],
+    /// Applied before `clamp`.
     pub omod: Option<Omod>,
     /// Limits the result to [0, 1], as `fsat` does.
     pub clamp: bool,
+    /// Applied last.
     pub destination: Destination,
+    /// Changes no value.
     pub encoding: Encoding,
 }
 
@@ -27,13 +31,17 @@ bitflags::bitflags! {
     pub struct Source: u8 {
         /// The low half of a value of twice the size.
         const LO = 1;
+        /// The high half of such a value.
         const HI = 2;
         /// An f16, widened to f32. This makes a multiply-add a mix instruction.
         const EXT = 4;
+        /// Clears the sign, before any negation.
         const ABS = 8;
+        /// Negates every component.
         const NEG = 16 | 32;
         /// Negates only the first of two packed halves.
         const NEG_LO = 16;
+        /// Negates only the second.
         const NEG_HI = 32;
     }
 }
@@ -41,13 +49,18 @@ bitflags::bitflags! {
 /// Scales a result and turns -0 into +0, unless its width keeps denormals.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Omod {
+    /// Doubles.
     Mul2,
+    /// Quadruples.
     Mul4,
+    /// Halves.
     Div2,
 }
 
+/// How an opcode's result becomes the instruction's.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Destination {
+    /// Unchanged.
     #[default]
     Whole,
     /// An f16 goes into the high half of a word whose low half is zero.
@@ -74,7 +87,9 @@ bitflags::bitflags! {
 }
 
 impl Source {
+    /// Either half. No operand has both.
     pub const HALF: Source = Source::LO.union(Source::HI);
+    /// Every modifier that edits the sign.
     pub const SIGN: Source = Source::ABS.union(Source::NEG);
 
     /// The size of an operand that is read as `bits` bits.
@@ -83,10 +98,11 @@ impl Source {
     }
 
     /// The reverse of [`Source::stored_bits`].
-    pub fn read_bits(self, stored: u8) -> u8 {
+    pub(crate) fn read_bits(self, stored: u8) -> u8 {
         (stored >> u8::from(self.intersects(Source::HALF))) << u8::from(self.contains(Source::EXT))
     }
 
+    /// Whether this component is negated: even ones by `NEG_LO`, odd ones by `NEG_HI`.
     pub fn negates(self, component: usize) -> bool {
         self.contains([Source::NEG_LO, Source::NEG_HI][component % 2])
     }
@@ -98,8 +114,10 @@ impl Source {
 }
 
 impl Omod {
+    /// In order, so that an omod as a number is its index.
     pub const ALL: [Omod; 3] = [Omod::Mul2, Omod::Mul4, Omod::Div2];
 
+    /// Its word in `.ssa` text.
     pub fn name(self) -> &'static str {
         ["mul2", "mul4", "div2"][self as usize]
     }
@@ -108,6 +126,7 @@ impl Omod {
         ["fomod_mul2", "fomod_mul4", "fomod_div2"][self as usize]
     }
 
+    /// What the result is multiplied by.
     pub fn factor(self) -> f64 {
         [2.0, 4.0, 0.5][self as usize]
     }
@@ -132,10 +151,12 @@ impl Encoding {
 }
 
 impl Modifiers {
+    /// Whether there is no modifier, and no fact about the encoding either.
     pub fn is_empty(&self) -> bool {
         *self == Modifiers::default()
     }
 
+    /// Empty for an operand after the third.
     pub fn source(&self, operand: usize) -> Source {
         self.sources.get(operand).copied().unwrap_or_default()
     }
@@ -145,6 +166,7 @@ impl Modifiers {
         self.omod.is_none() && !self.clamp && self.destination == Destination::Whole
     }
 
+    /// Whether any operand is widened.
     pub fn is_mix(&self) -> bool {
         self.sources.iter().any(|source| source.contains(Source::EXT))
     }

@@ -39,10 +39,12 @@ pub(crate) fn complete<'n>(
 }
 
 impl<'f> Names<'f> {
+    /// For the entry itself.
     pub fn of(entry: &'f Function) -> Self {
         Names::within(entry.body(0))
     }
 
+    /// For the entry or one of its callees.
     pub fn within(body @ Body { function, .. }: Body<'f>) -> Self {
         let names = |given: Vec<&Option<Arc<str>>>, prefix| {
             complete(
@@ -56,6 +58,7 @@ impl<'f> Names<'f> {
         Names { function, body, variables: VariableNames::of(body), values, blocks }
     }
 
+    /// The label, without its colon.
     pub fn block(&self, block: BlockId) -> &str {
         &self.blocks[block]
     }
@@ -67,6 +70,7 @@ impl<'f> Names<'f> {
         format!("{}%{name}:{}", qualifier(declared.precision), typed(declared.kind, declared.ty))
     }
 
+    /// A constant is spelt as `base` reads it, without its size.
     pub fn operand(&self, operand: Operand, base: Base) -> String {
         match operand {
             Operand::Value(value) => format!("%{}", self.values[value.index()]),
@@ -86,6 +90,7 @@ impl<'f> Names<'f> {
         }
     }
 
+    /// One line, which shows licences only if they are not the mode's.
     pub fn instruction(&self, instruction: &Instruction) -> String {
         let Instruction { result, opcode, licences, operands, modifiers, effect } = instruction;
         match effect {
@@ -116,6 +121,7 @@ impl<'f> Names<'f> {
             .join(" ")
     }
 
+    /// One line, from the definition on.
     pub fn phi(&self, phi: &Phi) -> String {
         let incoming = phi.incoming.iter();
         let incoming = incoming
@@ -123,6 +129,7 @@ impl<'f> Names<'f> {
         format!("{} = phi {}", self.definition(phi.result), incoming.format(", "))
     }
 
+    /// One line, from the keyword on.
     pub fn exit(&self, exit: &Exit) -> String {
         let operands =
             exit.operands().iter().map(|&operand| self.sized_operand(operand, Base::Int));

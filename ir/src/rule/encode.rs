@@ -13,22 +13,29 @@ use crate::{Base, Controls, Format, Licences, Opcode, Rule};
 /// How to read a rule.
 #[derive(Clone, Copy, Default)]
 pub struct Reading {
+    /// The float mode of both sides.
     pub controls: Controls,
     /// Licences that every float instruction of the source has, beyond those written on it.
     pub granted: Licences,
+    /// Where the domain of the reals applies.
     pub over_reals: OverReals,
 }
 
 /// The sides on which division by zero and domain errors are undefined.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum OverReals {
+    /// Both sides have their IEEE 754 results.
     #[default]
     Neither,
+    /// The replacement and the guards have their IEEE 754 results.
     Source,
+    /// The guards too, and one that is undefined passes.
     Both,
 }
 
+/// One instance of a rule in one mode, as terms of one graph.
 pub struct Encoding<'r, 'g> {
+    /// The rule that is encoded.
     pub rule: &'r Rule,
     /// The rule's variables in order, then each `=0.0` of the source.
     pub inputs: Vec<Input<'g>>,
@@ -38,7 +45,9 @@ pub struct Encoding<'r, 'g> {
     pub decidable: Term<'g>,
     /// Those and every other condition.
     pub fires: Term<'g>,
+    /// The pattern, with any granted licences.
     pub source: Side<'r, 'g>,
+    /// The replacement, with only the licences written on it.
     pub target: Side<'r, 'g>,
     /// Per component, whether the results match as far as the rule's users can tell.
     pub agrees: Vec<Term<'g>>,
@@ -46,28 +55,37 @@ pub struct Encoding<'r, 'g> {
     pub consulted: Controls,
 }
 
+/// Something that a counterexample gives a value to.
 pub struct Input<'g> {
+    /// The variable's, or `=0.0` with a prime for each earlier one.
     pub name: String,
+    /// How a report should read it.
     pub base: Base,
+    /// For a variable, each is a variable of the graph.
     pub components: Vec<Term<'g>>,
 }
 
+/// What a rule's source or its replacement computes.
 pub struct Side<'r, 'g> {
+    /// The side's whole expression.
     pub root: &'r Expr,
     /// Each operation and its value, operands first.
     pub steps: Vec<(&'r Expr, Vec<Scalar<'g>>)>,
+    /// One for each of the rule's [components](Rule::width).
     pub result: Vec<Scalar<'g>>,
     /// See [`Lowering::choices`].
     pub choices: Vec<Term<'g>>,
 }
 
 impl<'g> Side<'_, 'g> {
+    /// Whether every component of the result is.
     pub fn is_defined(&self) -> Term<'g> {
         self.result[0].bits.graph().all(self.result.iter().map(|value| !value.undefined))
     }
 }
 
 impl<'r> Instance<'r> {
+    /// Makes new variables in the graph at each call.
     pub fn encode<'g>(&self, graph: &'g Graph, reading: Reading) -> Encoding<'r, 'g> {
         let rule = self.rule;
         let inputs = rule.variables.iter().map(|variable| Input {

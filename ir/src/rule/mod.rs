@@ -16,16 +16,22 @@ use crate::syntax::Span;
 use crate::{Base, Control, Format, Function, Licences, Opcode};
 use itertools::Itertools;
 
+/// A rewrite whose sizes have been inferred. [`crate::syntax::parse_rules`] makes them.
 #[derive(Clone, Debug)]
 pub struct Rule {
+    /// See [`Rule::label`] for something to show in any case.
     pub name: Option<String>,
     /// The line of its file on which the rule starts, from 1.
     pub line: usize,
+    /// The pattern, which is always an operation.
     pub source: Expr,
+    /// The replacement. It has only variables of the source.
     pub target: Expr,
+    /// What follows `if`. All must hold.
     pub guards: Vec<Guard>,
     /// How many components the result has.
     pub width: u8,
+    /// In the order in which the source first names them.
     pub variables: Vec<Variable>,
     /// The legal values of each size that the rule's expressions share.
     pub sizes: Vec<Sizes>,
@@ -36,34 +42,49 @@ pub struct Rule {
     pub unlicensable: Vec<Opcode>,
 }
 
+/// A name in a rule's source, which all its occurrences share.
 #[derive(Clone, Debug)]
 pub struct Variable {
+    /// Without any `#` or swizzle.
     pub name: String,
     /// Whether only a constant matches.
     pub constant: bool,
     /// An index into [`Rule::sizes`].
     pub size: usize,
+    /// The most that any occurrence in the source needs.
     pub components: u8,
     /// How the source reads the variable.
     pub base: Base,
 }
 
+/// One requirement after a rule's `if`.
 #[derive(Clone, Debug)]
 pub enum Guard {
     /// A 1-bit expression over the source's variables.
     Holds(Expr),
     /// A control is on or off at one width or, without one, at every width that the rule uses.
-    Mode { control: Control, on: bool, format: Option<Format> },
+    Mode {
+        /// Flushing or rounding.
+        control: Control,
+        /// Whether it must be on, or off.
+        on: bool,
+        /// The width, if one is written.
+        format: Option<Format>,
+    },
 }
 
+/// A node of a source, a replacement or a guard.
 #[derive(Clone, Debug)]
 pub struct Expr {
+    /// What it is, with any operands.
     pub kind: Kind,
     /// The size as written.
     pub written_size: Option<u8>,
+    /// Those in its braces. Only a source has any.
     pub conditions: Vec<Condition>,
     /// Which components the user reads; empty for all in order.
     pub swizzle: Vec<u8>,
+    /// Where it is in the text that was parsed.
     pub span: Span,
     /// An index into [`Rule::sizes`].
     pub size: usize,
@@ -71,28 +92,38 @@ pub struct Expr {
     pub components: u8,
 }
 
+/// The three kinds of [`Expr`].
 #[derive(Clone, Debug)]
 pub enum Kind {
-    /// `index` is into [`Rule::variables`].
+    /// One occurrence of a variable.
     Variable {
+        /// Without any `#` or swizzle.
         name: String,
+        /// Whether this occurrence has a `#`.
         marked_constant: bool,
+        /// Into [`Rule::variables`].
         index: usize,
     },
+    /// A constant, the same in every component.
     Literal(Literal),
+    /// An opcode with its operands.
     Operation(Operation),
 }
 
+/// An instruction to match, or to make.
 #[derive(Clone, Debug)]
 pub struct Operation {
+    /// May be an unsized conversion, which [`Instance::opcode`] resolves.
     pub opcode: Opcode,
-    pub mark: Option<Mark>,
+    pub(crate) mark: Option<Mark>,
+    /// In a source, those that an instruction must have; in a replacement, those that it gets.
     pub licences: Licences,
+    /// One for each of the opcode's inputs.
     pub operands: Vec<Expr>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Mark {
+pub(crate) enum Mark {
     /// `~`, in a source: the rule need only hold over the reals.
     Inexact,
     /// `!`, in a replacement: no inexact rule may touch the new instruction.
@@ -102,12 +133,14 @@ pub enum Mark {
 /// A rule at one value of each of its sizes.
 #[derive(Clone, Debug)]
 pub struct Instance<'r> {
+    /// The rule, with its sizes still open.
     pub rule: &'r Rule,
     /// One value for each of [`Rule::sizes`].
     pub sizes: Vec<u8>,
 }
 
 impl Rule {
+    /// Whether the source has a `~`.
     pub fn is_inexact(&self) -> bool {
         self.source.operations().any(|operation| operation.mark == Some(Mark::Inexact))
     }
@@ -182,6 +215,7 @@ impl Expr {
         Expr { kind, written_size: None, conditions, swizzle, span, size: 0, components: 1 }
     }
 
+    /// `None` for a variable or a literal.
     pub fn operation(&self) -> Option<&Operation> {
         match &self.kind {
             Kind::Operation(operation) => Some(operation),
@@ -189,6 +223,7 @@ impl Expr {
         }
     }
 
+    /// Empty for a variable or a literal.
     pub fn operands(&self) -> &[Expr] {
         self.operation().map_or(&[], |operation| &operation.operands)
     }
@@ -210,6 +245,7 @@ impl Expr {
         })
     }
 
+    /// In the order of [`Expr::walk`].
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
         self.walk().filter_map(Expr::operation)
     }
@@ -263,6 +299,7 @@ impl Expr {
 }
 
 impl Instance<'_> {
+    /// The size of one of the rule's expressions.
     pub fn bits(&self, expr: &Expr) -> u8 {
         self.sizes[expr.size]
     }

@@ -9,9 +9,12 @@ use std::collections::BTreeSet;
 /// The parts of a source that run, or are stored, at 16 bits.
 pub type Witness = BTreeSet<Choice>;
 
+/// One operation or variable at 16 bits. [`Context::choice`] makes them.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct Choice {
+    /// The default for a global, wherever that is used.
     pub context: Context,
+    /// Within the function that the context leads to.
     pub narrowed: Narrowed,
 }
 
@@ -25,6 +28,7 @@ pub struct Context {
     pub calls: SmallVec<[Value; 2]>,
 }
 
+/// What can be put at 16 bits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Narrowed {
     /// Narrows its operands, computes at 16 bits, and widens its result.
@@ -34,6 +38,7 @@ pub enum Narrowed {
 }
 
 impl Context {
+    /// That of the entry or a subroutine, by its [index](Body::index).
     pub fn of_body(body: usize) -> Context {
         Context { body, ..Context::default() }
     }
@@ -51,6 +56,7 @@ impl Context {
         }
     }
 
+    /// Names something here as a [`Witness`] does.
     pub fn choice(&self, narrowed: Narrowed) -> Choice {
         let is_global = matches!(narrowed, Narrowed::Variable(Var::Global(_)));
         Choice { context: if is_global { Context::default() } else { self.clone() }, narrowed }
@@ -62,6 +68,7 @@ pub fn narrowing(base: Base) -> Step {
     (Opcode::known(if base == Base::Float { "f2f16" } else { "u2u16" }), 32)
 }
 
+/// From 16 bits to 32: exact for a float, and sign-extending only for [`Base::Int`].
 pub fn widening(base: Base) -> Step {
     let name = match base {
         Base::Float => "f2f32",
@@ -73,6 +80,7 @@ pub fn widening(base: Base) -> Step {
 
 /// An operation's 16-bit form.
 pub struct Half {
+    /// What runs in place of the opcode.
     pub step: Step,
     /// The kind of number that each operand is narrowed as. A boolean or a shift count is not.
     pub operands: SmallVec<[Option<Base>; 4]>,

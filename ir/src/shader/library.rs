@@ -50,6 +50,7 @@ static LIBRARY: LazyLock<Vec<Function>> = LazyLock::new(|| {
         .unwrap_or_else(|errors| panic!("{errors:?}"))
 });
 
+/// The model of this name, with any overload's suffix. It has the default mode.
 pub fn built_in(name: &str) -> Option<&'static Function> {
     LIBRARY.iter().find(|function| function.name == name)
 }

@@ -26,8 +26,10 @@ use crate::{Features, Function, Mode};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
+/// What a function is to its program.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Role {
+    /// Where a run starts.
     #[default]
     Entry,
     /// Written by the user.
@@ -40,14 +42,16 @@ pub enum Role {
 }
 
 impl Role {
-    pub const CALLEES: [Role; 3] = [Role::Subroutine, Role::Builtin, Role::Intrinsic];
+    pub(crate) const CALLEES: [Role; 3] = [Role::Subroutine, Role::Builtin, Role::Intrinsic];
 
-    pub fn keyword(self) -> &'static str {
+    pub(crate) fn keyword(self) -> &'static str {
         ["function", "subroutine", "builtin", "intrinsic"][self as usize]
     }
 }
 
 impl Function {
+    /// The entry for 0, and then its callees in order.
+    ///
     /// # Panics
     /// If the entry has no such body.
     pub fn body(&self, index: usize) -> Body<'_> {
@@ -58,10 +62,12 @@ impl Function {
         }
     }
 
+    /// The function of [`Function::body`].
     pub fn body_mut(&mut self, index: usize) -> &mut Function {
         if index == 0 { self } else { &mut self.callees[index - 1] }
     }
 
+    /// The entry, then its callees.
     pub fn bodies(&self) -> impl Iterator<Item = Body<'_>> {
         (0..=self.callees.len()).map(|index| self.body(index))
     }
@@ -71,6 +77,7 @@ impl Function {
         self.bodies().map(|body| body.function.size()).sum()
     }
 
+    /// `None` unless this is the entry, and has a callee of that name.
     pub fn callee(&self, name: &str) -> Option<Body<'_>> {
         Some(self.body(1 + self.callees.iter().position(|callee| callee.name == name)?))
     }
@@ -85,6 +92,7 @@ impl Function {
         self.variables.iter().enumerate().filter(|(_, variable)| variable.storage.is_formal())
     }
 
+    /// The position of a callee's `result` among its variables, if it has one.
     pub fn result_variable(&self) -> Option<usize> {
         self.variables.iter().position(|variable| variable.storage == Storage::Result)
     }
@@ -133,6 +141,7 @@ impl Function {
         }
     }
 
+    /// Its own loads, stores and calls, in the order of [`Function::instructions`].
     pub fn effects(&self) -> impl Iterator<Item = &Effect> {
         self.instructions().filter_map(|instruction| instruction.effect.as_deref())
     }
@@ -145,6 +154,7 @@ impl Function {
         })
     }
 
+    /// Every place that its own effects name.
     pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
         let effects =
             self.instructions_mut().filter_map(|instruction| instruction.effect.as_deref_mut());

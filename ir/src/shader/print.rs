@@ -77,6 +77,7 @@ impl VariableNames {
 }
 
 impl Names<'_> {
+    /// With its `$`; `$?` if it is not declared.
     pub fn variable(&self, variable: Var) -> String {
         let name = match variable {
             Var::Own(index) => self.variables.own.get(index),
@@ -85,6 +86,7 @@ impl Names<'_> {
         format!("${}", name.map_or("?", String::as_str))
     }
 
+    /// Storage, precision, name, shape and any first value.
     pub fn declaration(&self, id: Var) -> String {
         let Variable { storage, precision, shape, initial, .. } = self.body.variable(id);
         let numbers = initial
@@ -101,6 +103,7 @@ impl Names<'_> {
         )
     }
 
+    /// As in `$a.b[%i]`. A path that does not fit is printed too.
     pub fn place(&self, place: &Place) -> String {
         let selectors = place.path.iter().enumerate().map(|(depth, selector)| {
             let outer = Place { variable: place.variable, path: place.path[..depth].into() };

@@ -5,14 +5,18 @@ use crate::Base;
 use crate::program::{Operand, Type};
 use std::sync::Arc;
 
+/// The type of a variable, or of part of one.
 #[derive(Clone, PartialEq, Debug)]
 pub enum Shape {
+    /// A scalar, or a vector of up to four components.
     Vector(Base, Type),
     /// Like an image, it holds one word, which stands for its contents.
     Sampler,
+    /// Holds one word, whatever its format.
     Image(Image),
     /// A matrix is an array of its columns.
     Array(Arc<Shape>, u32),
+    /// The members are stored in order, without gaps.
     Struct(Arc<[Member]>),
 }
 
@@ -21,25 +25,33 @@ pub enum Shape {
 pub struct Image {
     /// One of [`Image::CHANNELS`].
     pub channel: &'static str,
+    /// The channel's width, from 1 to 64.
     pub bits: u8,
 }
 
+/// A field of a struct.
 #[derive(Clone, PartialEq, Debug)]
 pub struct Member {
+    /// Unique within the struct.
     pub name: Arc<str>,
+    /// Holds in place of the variable's.
     pub precision: Precision,
+    /// May itself be an array or a struct.
     pub shape: Shape,
 }
 
 impl Image {
+    /// The kinds of channel, as in `image-unorm8`.
     pub const CHANNELS: [&str; 5] = ["f", "i", "u", "unorm", "snorm"];
 
+    /// Whether the channel is `unorm` or `snorm`.
     pub fn is_normalised(self) -> bool {
         self.channel.ends_with("norm")
     }
 }
 
 impl Shape {
+    /// Of 32 bits, or 1 for a boolean.
     pub fn scalar(base: Base) -> Shape {
         Shape::Vector(base, Type::scalar(if base == Base::Bool { 1 } else { 32 }))
     }
@@ -58,6 +70,7 @@ impl Shape {
         if let Shape::Array(element, _) = self { element.innermost() } else { self }
     }
 
+    /// How many it holds in all, saturating.
     pub fn scalars(&self) -> usize {
         match self {
             Shape::Array(element, length) => element.scalars().saturating_mul(*length as usize),

@@ -4,6 +4,7 @@ mod cases;
 mod define;
 mod modifiers;
 mod programs;
+#[allow(missing_docs)]
 mod rules;
 mod shaders;
 mod tokens;
@@ -18,13 +19,17 @@ pub(crate) use tokens::{quoted, quoted_unless_plain};
 /// A range of byte offsets in the text.
 pub type Span = std::ops::Range<usize>;
 
+/// One complaint about a text, apart from how it is shown.
 #[derive(Clone, Debug)]
 pub struct Error {
+    /// What to point at. It may be empty at the end of the text.
     pub span: Span,
+    /// For the user, with no position and no full stop.
     pub message: String,
 }
 
 impl Error {
+    /// A complaint about this part of the text.
     pub fn new(span: &Span, message: impl Into<String>) -> Error {
         Error { span: span.clone(), message: message.into() }
     }
@@ -59,6 +64,7 @@ pub fn wrong_arity(name: &str, expected: usize, found: usize) -> Option<String> 
 
 const COMPONENT_LETTERS: &str = "xyzwefghijklmnop";
 
+/// `xyzw`, then `e` to `p`; `?` past the sixteenth.
 pub fn component_letter(index: u8) -> char {
     COMPONENT_LETTERS.chars().nth(index.into()).unwrap_or('?')
 }

@@ -6,6 +6,7 @@ use std::ops;
 
 /// A term, or a number that takes its size from the term beside it.
 pub trait Operand<'g>: Copy {
+    /// As a term in the other's graph.
     fn beside(self, other: Term<'g>) -> Term<'g>;
 }
 
@@ -97,14 +98,15 @@ impl<'g> Term<'g> {
         self.resize(self.bits().max(8))
     }
 
-    pub fn shr_signed(self, count: impl Operand<'g>) -> Term<'g> {
+    pub(crate) fn shr_signed(self, count: impl Operand<'g>) -> Term<'g> {
         self.shift(Prim::ShiftRightSigned, count.beside(self))
     }
 
-    pub fn mul_high(self, other: Term<'g>) -> Term<'g> {
+    pub(crate) fn mul_high(self, other: Term<'g>) -> Term<'g> {
         self.arithmetic(Prim::MulHigh, other)
     }
 
+    /// At this term's size; the size itself for zero.
     pub fn leading_zeros(self) -> Term<'g> {
         match self.bits() {
             1 => !self,
@@ -112,6 +114,7 @@ impl<'g> Term<'g> {
         }
     }
 
+    /// At this term's size.
     pub fn count_ones(self) -> Term<'g> {
         match self.bits() {
             1 => self,
@@ -119,6 +122,7 @@ impl<'g> Term<'g> {
         }
     }
 
+    /// Whether the bits are the same. [`Term::feq`] compares floats.
     pub fn equals(self, other: impl Operand<'g>) -> Term<'g> {
         self.test(Prim::Eq, other)
     }
@@ -134,12 +138,12 @@ impl<'g> Term<'g> {
     }
 
     /// Signed `<`.
-    pub fn less(self, other: impl Operand<'g>) -> Term<'g> {
+    pub(crate) fn less(self, other: impl Operand<'g>) -> Term<'g> {
         if self.bits() == 1 { self.above(other) } else { self.test(Prim::Less, other) }
     }
 
     /// Signed `>`.
-    pub fn greater(self, other: impl Operand<'g>) -> Term<'g> {
+    pub(crate) fn greater(self, other: impl Operand<'g>) -> Term<'g> {
         other.beside(self).less(self)
     }
 
@@ -165,36 +169,39 @@ impl<'g> Term<'g> {
     }
 
     /// Truncates or sign-extends.
-    pub fn resize_signed(self, bits: u8) -> Term<'g> {
+    pub(crate) fn resize_signed(self, bits: u8) -> Term<'g> {
         self.graph.apply(Prim::SignExtend, bits, &[self])
     }
 
     /// The `index`th piece of `bits` bits, from the bottom.
-    pub fn piece(self, bits: u8, index: usize) -> Term<'g> {
+    pub(crate) fn piece(self, bits: u8, index: usize) -> Term<'g> {
         (self >> (u64::from(bits) * index as u64)).resize(bits)
     }
 
+    /// The lesser, as unsigned integers.
     pub fn umin(self, other: impl Operand<'g>) -> Term<'g> {
         self.below(other).select(self, other)
     }
 
+    /// The greater, as unsigned integers.
     pub fn umax(self, other: impl Operand<'g>) -> Term<'g> {
         self.unless(self.below(other), other)
     }
 
-    pub fn imin(self, other: impl Operand<'g>) -> Term<'g> {
+    pub(crate) fn imin(self, other: impl Operand<'g>) -> Term<'g> {
         self.less(other).select(self, other)
     }
 
-    pub fn imax(self, other: impl Operand<'g>) -> Term<'g> {
+    pub(crate) fn imax(self, other: impl Operand<'g>) -> Term<'g> {
         self.unless(self.less(other), other)
     }
 
+    /// Wrapping integer negation, where the 1-bit condition holds.
     pub fn negate_if(self, condition: Term<'g>) -> Term<'g> {
         self.unless(condition, -self)
     }
 
-    pub fn iabs(self) -> Term<'g> {
+    pub(crate) fn iabs(self) -> Term<'g> {
         self.negate_if(self.is_negative())
     }
 
@@ -231,50 +238,59 @@ impl<'g> Term<'g> {
         }
     }
 
+    /// The rounded sum.
     pub fn fadd(self, other: impl Operand<'g>) -> Term<'g> {
         self.float(FloatOp::Add, &[other.beside(self)])
     }
 
-    pub fn fsub(self, other: impl Operand<'g>) -> Term<'g> {
+    pub(crate) fn fsub(self, other: impl Operand<'g>) -> Term<'g> {
         self.fadd(other.beside(self).fneg())
     }
 
+    /// The rounded product.
     pub fn fmul(self, other: impl Operand<'g>) -> Term<'g> {
         self.float(FloatOp::Mul, &[other.beside(self)])
     }
 
+    /// The correctly rounded quotient.
     pub fn fdiv(self, other: impl Operand<'g>) -> Term<'g> {
         self.float(FloatOp::Div, &[other.beside(self)])
     }
 
+    /// `self * factor + addend`, rounded once.
     pub fn fma(self, factor: Term<'g>, addend: Term<'g>) -> Term<'g> {
         self.float(FloatOp::Fma, &[factor, addend])
     }
 
+    /// Correctly rounded; NaN below zero.
     pub fn fsqrt(self) -> Term<'g> {
         self.float(FloatOp::Sqrt, &[])
     }
 
+    /// Flips a number's sign. A NaN becomes [`Format::nan`].
     pub fn fneg(self) -> Term<'g> {
         self.float(FloatOp::Neg, &[])
     }
 
+    /// Clears a number's sign. A NaN becomes [`Format::nan`].
     pub fn fabs(self) -> Term<'g> {
         self.float(FloatOp::Abs, &[])
     }
 
-    pub fn fmin(self, other: impl Operand<'g>) -> Term<'g> {
+    pub(crate) fn fmin(self, other: impl Operand<'g>) -> Term<'g> {
         self.float(FloatOp::Min, &[other.beside(self)])
     }
 
-    pub fn fmax(self, other: impl Operand<'g>) -> Term<'g> {
+    pub(crate) fn fmax(self, other: impl Operand<'g>) -> Term<'g> {
         self.float(FloatOp::Max, &[other.beside(self)])
     }
 
+    /// Turns a denormal into the zero of its sign.
     pub fn flush(self) -> Term<'g> {
         self.float(FloatOp::Flush, &[])
     }
 
+    /// Rounds to a whole number, which stays a float.
     pub fn integral(self, direction: Direction) -> Term<'g> {
         self.float(FloatOp::Integral(direction), &[])
     }
@@ -285,6 +301,7 @@ impl<'g> Term<'g> {
         self.graph.apply(Prim::Float(FloatOp::Convert, rounding), bits, &[self])
     }
 
+    /// This integer as a float of `bits` bits.
     pub fn to_float(self, bits: u8, signed: bool) -> Term<'g> {
         let size = self.bits().max(8);
         let integer = if signed { self.resize_signed(size) } else { self.resize(size) };
@@ -292,38 +309,43 @@ impl<'g> Term<'g> {
         self.graph.apply(prim, bits, &[integer])
     }
 
-    pub fn to_int(self, bits: u8, signed: bool) -> Term<'g> {
+    pub(crate) fn to_int(self, bits: u8, signed: bool) -> Term<'g> {
         self.graph.apply(Prim::ToInt { signed }, bits.max(8), &[self]).resize(bits)
     }
 
+    /// Float `<`; false for NaN.
     pub fn flt(self, other: impl Operand<'g>) -> Term<'g> {
         self.test(Prim::FloatLess, other)
     }
 
-    pub fn fgt(self, other: impl Operand<'g>) -> Term<'g> {
+    pub(crate) fn fgt(self, other: impl Operand<'g>) -> Term<'g> {
         other.beside(self).flt(self)
     }
 
-    pub fn fge(self, other: impl Operand<'g>) -> Term<'g> {
+    pub(crate) fn fge(self, other: impl Operand<'g>) -> Term<'g> {
         !(self.flt(other) | self.unordered(other))
     }
 
+    /// Float `==`; false for NaN, and true for zeros of different signs.
     pub fn feq(self, other: impl Operand<'g>) -> Term<'g> {
         self.test(Prim::FloatEq, other)
     }
 
-    pub fn unordered(self, other: impl Operand<'g>) -> Term<'g> {
+    pub(crate) fn unordered(self, other: impl Operand<'g>) -> Term<'g> {
         self.is_nan() | other.beside(self).is_nan()
     }
 
+    /// Quiet or signalling, of either sign.
     pub fn is_nan(self) -> Term<'g> {
         self.graph.apply(Prim::IsNan, 1, &[self])
     }
 
+    /// Of either sign.
     pub fn is_infinite(self) -> Term<'g> {
         self.graph.apply(Prim::IsInfinite, 1, &[self])
     }
 
+    /// Neither NaN nor infinite.
     pub fn is_finite(self) -> Term<'g> {
         !(self.is_nan() | self.is_infinite())
     }

@@ -39,6 +39,7 @@ pub struct Term<'g> {
     id: u32,
 }
 
+/// A primitive's operands, of which there are at most three.
 pub type Args<'g> = SmallVec<[Term<'g>; 3]>;
 
 impl Graph {
@@ -47,6 +48,7 @@ impl Graph {
         self.intern(Prim::Const(value & bits::mask(bits)), bits, &[])
     }
 
+    /// A 1-bit constant.
     pub fn boolean(&self, value: bool) -> Term<'_> {
         self.constant(value.into(), 1)
     }
@@ -56,10 +58,12 @@ impl Graph {
         self.intern(Prim::Var(self.variables.replace(self.variables.get() + 1)), bits, &[])
     }
 
+    /// The conjunction of 1-bit terms; true if there are none.
     pub fn all<'g>(&'g self, terms: impl IntoIterator<Item = Term<'g>>) -> Term<'g> {
         terms.into_iter().fold(self.boolean(true), |all, term| all & term)
     }
 
+    /// The disjunction of 1-bit terms; false if there are none.
     pub fn any<'g>(&'g self, terms: impl IntoIterator<Item = Term<'g>>) -> Term<'g> {
         terms.into_iter().fold(self.boolean(false), |any, term| any | term)
     }
@@ -121,22 +125,27 @@ impl<'g> Term<'g> {
         self.graph.nodes.borrow()[self.id as usize]
     }
 
+    /// The graph that holds the term. Terms of different graphs must not be mixed.
     pub fn graph(self) -> &'g Graph {
         self.graph
     }
 
+    /// What the term does with its operands.
     pub fn prim(self) -> Prim {
         self.node().prim
     }
 
+    /// The size of the term's value.
     pub fn bits(self) -> u8 {
         self.node().bits
     }
 
+    /// One operand. The index is not checked against the primitive's arity.
     pub fn arg(self, index: usize) -> Term<'g> {
         Term { graph: self.graph, id: self.node().args[index] }
     }
 
+    /// The first two of a commutative primitive's are oldest first, however they were given.
     pub fn args(self) -> Args<'g> {
         let node = self.node();
         node.args[..node.arity.into()].iter().map(|&id| Term { graph: self.graph, id }).collect()
@@ -155,6 +164,7 @@ impl<'g> Term<'g> {
         self.value() == Some(value)
     }
 
+    /// Whether [`Graph::variable`] made it.
     pub fn is_variable(self) -> bool {
         matches!(self.prim(), Prim::Var(_))
     }

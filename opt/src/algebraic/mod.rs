@@ -27,6 +27,7 @@ crate::ledger::rewrites! {
     ExpandIabs "iabs expansion",
 }
 
+/// Folds constants, and applies the first rule of a list that fits.
 pub struct Algebraic {
     rules: Arc<[Rule]>,
     /// The indices of the usable rules, in order, by the opcodes that their root fits or nearly
@@ -39,6 +40,7 @@ pub struct Algebraic {
 }
 
 impl Algebraic {
+    /// Trusts the rules, and never applies one that has an [`obstacle`].
     pub fn new(rules: Arc<[Rule]>) -> Algebraic {
         let mut by_root: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| obstacle(rule).is_none()) {

@@ -12,6 +12,7 @@ use itertools::{Itertools, iproduct};
 use patterns::{Link, Match, PATTERNS, Pattern};
 use std::sync::Arc;
 
+/// Fuses a widened product into the sum that reads it, where licences allow.
 #[derive(Default)]
 pub struct Contraction;
 

@@ -12,6 +12,7 @@ use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
+/// Folds a change of size into the instruction that makes the value.
 #[derive(Default)]
 pub struct Conversions;
 

@@ -12,6 +12,7 @@ use foldproof_ir::{Function, Rule};
 use itertools::{Itertools, iproduct};
 use std::sync::Arc;
 
+/// Turns sign edits, halves, widenings, scalings and clamps into modifiers.
 #[derive(Default)]
 pub struct ModifierFolding;
 

@@ -20,6 +20,7 @@ use foldproof_ir::{Base, Features, Function};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
+/// Puts what is declared mediump at 16 bits, and gives a [witness](Pass::witness) of that.
 #[derive(Default)]
 pub struct PrecisionLowering {
     evaluator: Evaluator,

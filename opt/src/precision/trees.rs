@@ -14,7 +14,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub enum Class {
     /// A literal, a boolean, or something made of nothing else.
     Neutral,
+    /// Mediump.
     Lower,
+    /// Highp, or without a 16-bit form.
     Keep,
 }
 
