@@ -1,5 +1,6 @@
 //! One lane of a run, value by value.
 
+use crate::execution::Execution;
 use crate::lanes::Lanes;
 use crate::program::{Event, Interpreter, Run};
 use foldproof_ir::literal::Datum;
@@ -113,8 +114,9 @@ impl Interpreter {
     ) -> (Trace<'f>, Run) {
         let inputs: Vec<_> = input.iter().copied().map(Lanes::splat).collect();
         let mut trace = Trace::new(function, &inputs, 0);
-        let run =
-            self.replay(function, witness, &inputs, 1, Some(&mut |event| trace.record(&event)));
+        let mut record = |event: Event| trace.record(&event);
+        let execution = Execution::new(self, function, witness, 1, Some(&mut record));
+        let run = execution.without_alternatives().finish(&inputs);
         (trace, run)
     }
 }

@@ -144,6 +144,13 @@ fn a_select_passes_on_only_the_arm_that_it_picks() {
 }
 
 #[test]
+fn a_trace_does_not_try_every_choice() {
+    // Each of the 32 factors may be flushed or not, and so may the result.
+    let text = "function f(%a:32) may-flush { %r:32 = fdot16 %a, %a  return %r }";
+    assert_eq!(run(text, "1.0"), "0x41800000");
+}
+
+#[test]
 fn a_run_stops_where_its_path_is_not_known() {
     let branching = |condition| {
         format!(

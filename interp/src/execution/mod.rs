@@ -15,6 +15,8 @@ pub struct Execution<'e, 'g> {
     entry: &'e Function,
     witness: &'e Witness,
     guide: Option<Guide<'g>>,
+    /// Whether the guide is shown alternatives, whose number doubles with each choice.
+    offers_choices: bool,
     /// The first cell of each global.
     globals: Vec<usize>,
     /// How often each lane has gone round a loop.
@@ -57,12 +59,18 @@ impl<'e, 'g> Execution<'e, 'g> {
             interpreter,
             entry,
             witness,
+            offers_choices: guide.is_some(),
             guide,
             globals: Vec::new(),
             trips: [0; LANES],
             all,
             run: Run::default(),
         }
+    }
+
+    /// For a guide that only watches the strict run.
+    pub fn without_alternatives(self) -> Self {
+        Execution { offers_choices: false, ..self }
     }
 
     pub fn finish(mut self, inputs: &[Lanes]) -> Run {
@@ -198,7 +206,7 @@ impl<'e, 'g> Execution<'e, 'g> {
                     (function, instruction),
                     round,
                     &mut operands,
-                    is_guided,
+                    self.offers_choices,
                     &mut scratch,
                 ),
             }
