@@ -1,48 +1,18 @@
 //! The one way in which passes report their rewrites and test their guards.
 
-use foldproof_ir::Opcode;
+use crate::Trail;
 use foldproof_ir::program::Value;
 use rustc_hash::FxHashMap;
 
 /// A reason for which a pass declines a rewrite that otherwise fits.
 #[derive(Debug, PartialEq)]
 pub struct Guard {
+    /// As `--drop-guard` takes it.
     pub name: &'static str,
     /// Whether the pass gives wrong results without it.
     pub changes_values: bool,
     /// What the guard demands.
     pub demands: &'static str,
-}
-
-/// The replacements that [`crate::rewrite_each`] makes, in order. It makes no more than a limit,
-/// so that bisection can find the first that is wrong.
-#[derive(Clone, Debug)]
-pub struct Trail {
-    limit: usize,
-    last_fired: Option<usize>,
-    pub applied: Vec<Applied>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Applied {
-    /// What the pass gave to [`Ledger::fire`], if anything.
-    pub rewrite: Option<usize>,
-    /// The opcode of the instruction that was replaced.
-    pub root: Opcode,
-}
-
-impl Trail {
-    pub fn up_to(limit: usize) -> Trail {
-        Trail { limit, last_fired: None, applied: Vec::new() }
-    }
-
-    pub(crate) fn is_full(&self) -> bool {
-        self.applied.len() >= self.limit
-    }
-
-    pub(crate) fn push(&mut self, root: Opcode) {
-        self.applied.push(Applied { rewrite: self.last_fired.take(), root });
-    }
 }
 
 /// What a pass has done and declined to do.
@@ -53,6 +23,7 @@ pub struct Ledger {
     /// The roots of rewrites that hold only over the reals. The oracle takes them after each run.
     pub inexact: Vec<Value>,
     refused: FxHashMap<&'static str, u64>,
+    /// Set this to record and limit single replacements.
     pub trail: Option<Trail>,
 }
 
@@ -69,7 +40,7 @@ impl Ledger {
     }
 
     /// An empty ledger that drops the same guard.
-    pub fn blank(&self) -> Ledger {
+    pub(crate) fn blank(&self) -> Ledger {
         Ledger::dropping(self.dropped)
     }
 
@@ -83,27 +54,31 @@ impl Ledger {
     }
 
     /// Whether a step that a guard demands is to be taken, given whether it makes a difference.
-    pub fn insists(&mut self, guard: &'static Guard, matters: bool) -> bool {
+    pub(crate) fn insists(&mut self, guard: &'static Guard, matters: bool) -> bool {
         !self.allows(guard, !matters)
     }
 
     /// [`Ledger::allows`], for use with `?`.
-    pub fn require(&mut self, guard: &'static Guard, is_met: bool) -> Option<()> {
+    pub(crate) fn require(&mut self, guard: &'static Guard, is_met: bool) -> Option<()> {
         self.allows(guard, is_met).then_some(())
     }
 
+    /// Counts one use of a rewrite, by its index in [`crate::Pass::rewrites`].
     pub fn fire(&mut self, rewrite: usize) {
         self.add(rewrite, 1);
     }
 
+    /// How often [`Ledger::fire`] was given this index.
     pub fn fired(&self, rewrite: usize) -> u64 {
         self.fired.get(rewrite).copied().unwrap_or(0)
     }
 
+    /// How often the guard stood in the way.
     pub fn refused(&self, guard: &Guard) -> u64 {
         self.refused.get(guard.name).copied().unwrap_or(0)
     }
 
+    /// Adds the other's counts, but not its trail or its inexact roots.
     pub fn merge(&mut self, other: &Ledger) {
         other.fired.iter().enumerate().for_each(|(rewrite, &count)| self.add(rewrite, count));
         other
@@ -138,4 +113,13 @@ macro_rules! guards {
     };
 }
 
-pub(crate) use guards;
+/// Declares a pass's `Rewrite` cases, and `REWRITES` as their names, by index.
+macro_rules! rewrites {
+    ($($case:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, PartialEq)]
+        enum Rewrite { $($case),* }
+        const REWRITES: &[&str] = &[$($name),*];
+    };
+}
+
+pub(crate) use {guards, rewrites};

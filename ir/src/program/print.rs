@@ -2,7 +2,7 @@
 
 use super::{BlockId, Destination, Exit, Function, Instruction, Operand, Phi, Type, Value};
 use crate::literal::Literal;
-use crate::shader::{Body, Role, VariableNames, typed};
+use crate::shader::{Body, Role, VariableNames, qualifier, typed};
 use crate::syntax::{component_letter, quoted_unless_plain, trailing_words, wrapped};
 use crate::{Base, Words};
 use itertools::Itertools;
@@ -39,10 +39,12 @@ pub(crate) fn complete<'n>(
 }
 
 impl<'f> Names<'f> {
+    /// For the entry itself.
     pub fn of(entry: &'f Function) -> Self {
         Names::within(entry.body(0))
     }
 
+    /// For the entry or one of its callees.
     pub fn within(body @ Body { function, .. }: Body<'f>) -> Self {
         let names = |given: Vec<&Option<Arc<str>>>, prefix| {
             complete(
@@ -56,6 +58,7 @@ impl<'f> Names<'f> {
         Names { function, body, variables: VariableNames::of(body), values, blocks }
     }
 
+    /// The label, without its colon.
     pub fn block(&self, block: BlockId) -> &str {
         &self.blocks[block]
     }
@@ -63,14 +66,11 @@ impl<'f> Names<'f> {
     /// A value with its type, as where it is defined.
     pub fn definition(&self, value: Value) -> String {
         let declared = &self.function.values[value.index()];
-        let text = format!("%{}:{}", self.values[value.index()], typed(declared.kind, declared.ty));
-        if declared.precision.is_reduced() {
-            format!("{} {text}", declared.precision.keyword())
-        } else {
-            text
-        }
+        let name = &self.values[value.index()];
+        format!("{}%{name}:{}", qualifier(declared.precision), typed(declared.kind, declared.ty))
     }
 
+    /// A constant is spelt as `base` reads it, without its size.
     pub fn operand(&self, operand: Operand, base: Base) -> String {
         match operand {
             Operand::Value(value) => format!("%{}", self.values[value.index()]),
@@ -90,6 +90,7 @@ impl<'f> Names<'f> {
         }
     }
 
+    /// One line, which shows licences only if they are not the mode's.
     pub fn instruction(&self, instruction: &Instruction) -> String {
         let Instruction { result, opcode, licences, operands, modifiers, effect } = instruction;
         match effect {
@@ -120,6 +121,7 @@ impl<'f> Names<'f> {
             .join(" ")
     }
 
+    /// One line, from the definition on.
     pub fn phi(&self, phi: &Phi) -> String {
         let incoming = phi.incoming.iter();
         let incoming = incoming
@@ -127,6 +129,7 @@ impl<'f> Names<'f> {
         format!("{} = phi {}", self.definition(phi.result), incoming.format(", "))
     }
 
+    /// One line, from the keyword on.
     pub fn exit(&self, exit: &Exit) -> String {
         let operands =
             exit.operands().iter().map(|&operand| self.sized_operand(operand, Base::Int));
@@ -166,7 +169,8 @@ impl Display for Body<'_> {
         let parameters = function.parameters.iter().map(|&parameter| names.definition(parameter));
         let parameters =
             parameters.chain(signature.into_iter().map(|formal| names.declaration(formal)));
-        let (keyword, name) = (function.role.keyword(), quoted_unless_plain(&function.name));
+        let keyword = function.role.keyword();
+        let name = quoted_unless_plain(&function.name);
         write!(f, "{keyword} {name}({})", parameters.format(", "))?;
         let words = function.mode.words().into_iter().chain(function.features.words());
         words.filter(|_| function.role == Role::Entry).try_for_each(|word| write!(f, " {word}"))?;
