@@ -9,6 +9,9 @@ use foldproof_ir::term::{Graph, Term};
 use foldproof_ir::{Base, Controls, Function, Licences, Opcode};
 use rustc_hash::FxHashMap;
 
+/// An operation has two results for each choice, and a long dot product has dozens of choices.
+const MAX_CHOICES: usize = 12;
+
 /// An opcode with everything that its meaning depends on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Operation {
@@ -143,7 +146,8 @@ impl From<Machine> for Evaluator {
 impl Evaluator {
     /// Evaluates an opcode once, on the components that [`foldproof_ir::opcode::Definition::reads`]
     /// lists, and appends the components of its strict result to `results`. With `every_choice`,
-    /// those of each other result that `nsz` allows follow.
+    /// those of each other result that `nsz` allows follow; where those are too many to list, the
+    /// strict result is marked as unknown instead.
     pub fn evaluate<'l>(
         &mut self,
         operation: Operation,
@@ -163,15 +167,19 @@ impl Evaluator {
             operands.enumerate().map(|(index, value)| store(&mut frame, index, value)).count();
         let width = compiled.known.len() / FIELDS;
         let inherited = if compiled.is_strict { Mask::MAX } else { 0 };
-        for pattern in 0..if every_choice { 1 << compiled.choices } else { 1 } {
-            (0..compiled.choices)
-                .for_each(|choice| frame.fill(FIELDS * count + choice, pattern >> choice & 1));
+        let has_too_many = every_choice && compiled.choices > MAX_CHOICES;
+        let patterns: u64 = if every_choice && !has_too_many { 1 << compiled.choices } else { 1 };
+        let unlisted = if has_too_many { Mask::MAX } else { 0 };
+        for pattern in 0..patterns {
+            for choice in 0..compiled.choices {
+                frame.fill(FIELDS * count + choice, pattern.unbounded_shr(choice as u32) & 1);
+            }
             frame.run();
             for index in 0..width {
                 let result = results.push_mut(Lanes::default());
                 load(&frame, &compiled.known, index, result);
                 result.undefined |= undefined & inherited;
-                result.opaque |= opaque & inherited;
+                result.opaque |= opaque & inherited | unlisted;
             }
         }
     }

@@ -151,6 +151,16 @@ fn a_trace_does_not_try_every_choice() {
 }
 
 #[test]
+fn a_result_with_too_many_choices_is_unknown_to_a_guide() {
+    for (opcode, unknown) in [("fdot2", 0), ("fdot16", Mask::MAX)] {
+        let text = format!("function f(%a:32) may-flush {{ %r:32 = {opcode} %a, %a  return %r }}");
+        let (function, inputs) = (function(&text), [Lanes::splat(1)]);
+        let run = Interpreter::default().run(&function, &inputs, Mask::MAX, Some(&mut |_| {}));
+        assert_eq!(run.outputs[0].0.opaque, unknown);
+    }
+}
+
+#[test]
 fn a_run_stops_where_its_path_is_not_known() {
     let branching = |condition| {
         format!(

@@ -4,7 +4,6 @@ mod cases;
 mod define;
 mod modifiers;
 mod programs;
-#[allow(missing_docs)]
 mod rules;
 mod shaders;
 mod tokens;

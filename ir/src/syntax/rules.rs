@@ -10,6 +10,7 @@ use crate::{Control, Format, Licences, Opcode, Rule, Words};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 
+/// Reads a `.rules` file, with its sizes inferred and its `define`s expanded.
 pub fn parse_rules(text: &str) -> Result<Vec<Rule>, Vec<Error>> {
     Defines::default().parse_rules(text)
 }
@@ -32,10 +33,12 @@ impl Defines {
         Ok(Defines(reader))
     }
 
+    /// Whether one of them has this name.
     pub fn has(&self, opcode: &str) -> bool {
         self.0.macros.contains_key(opcode)
     }
 
+    /// Like [`parse_rules`], for text that may use these opcodes.
     pub fn parse_rules(&self, text: &str) -> Result<Vec<Rule>, Vec<Error>> {
         parse_items(&mut self.0.clone(), text, RuleReader::rule)
     }

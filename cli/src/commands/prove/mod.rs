@@ -50,7 +50,9 @@ pub fn run(args: &args::Prove, out: &mut dyn Write) -> Result<Status> {
         let complain = |error: &_| {
             render::warn(&format!("cannot keep a cache in {}: {error}", root.display()))
         };
-        Cache::open(&root, &format!("{options:?} {gives_hints} {}", args.solver_memory)).inspect_err(complain).ok()
+        Cache::open(&root, &format!("{options:?} {gives_hints} {}", args.solver_memory))
+            .inspect_err(complain)
+            .ok()
     });
     let judge = Judge { gives_hints, cache, smt_directory, ..Judge::new(options) };
     let mut proofs = judge.all(entries, args.jobs.count())?;
