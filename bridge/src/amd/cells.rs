@@ -1,5 +1,6 @@
 //! Registers and memory, as cells of 16 bits. A value that is written whole is read back as itself.
 
+use super::memory::Constants;
 use crate::lift::{Lifter, Result, constant, unsupported};
 use foldproof_ir::program::Operand;
 use rustc_hash::FxHashMap;
@@ -60,6 +61,7 @@ pub struct Machine {
     pub lifter: Lifter,
     pub generation: u32,
     pub has_buffer: bool,
+    pub constants: Constants,
     /// Each with whether it has been read since it was written.
     cells: FxHashMap<Location, (Cell, bool)>,
     /// What the current line writes. Both halves of a dual instruction read before either writes.
@@ -70,7 +72,14 @@ impl Machine {
     pub fn new(lifter: Lifter, generation: u32) -> Machine {
         let cells =
             (0..4).map(|cell| (EXEC.after(cell), (Cell::Mask(constant(1, 1)), true))).collect();
-        Machine { lifter, generation, has_buffer: false, cells, pending: Vec::new() }
+        Machine {
+            lifter,
+            generation,
+            has_buffer: false,
+            constants: Constants::default(),
+            cells,
+            pending: Vec::new(),
+        }
     }
 
     pub fn get(&mut self, first: Location, count: usize) -> Cells {
@@ -93,6 +102,11 @@ impl Machine {
     pub fn commit(&mut self) -> Result<()> {
         if self.pending.iter().any(|(location, _)| *location == EXEC) {
             return unsupported("a change of `exec`");
+        }
+        let is_narrow =
+            |cell| matches!(cell, Cell::Piece(value, _) if self.lifter.bits(value) < 16);
+        if self.pending.iter().any(|&(_, cell)| is_narrow(cell)) {
+            return unsupported("a result of fewer than 16 bits");
         }
         self.cells.extend(self.pending.drain(..).map(|(location, cell)| (location, (cell, false))));
         Ok(())

@@ -3,7 +3,47 @@
 use super::cells::{Bank, Cell, Location, Machine};
 use super::meanings::Kind;
 use super::syntax::{Place, Statement};
-use crate::lift::{Result, Unsupported, constant, unsupported};
+use crate::lift::{Lifter, Result, Unsupported, constant, unsupported};
+use foldproof_ir::bits::mask;
+use foldproof_ir::program::{Instruction, Operand};
+use rustc_hash::FxHashMap;
+
+/// The numbers that address arithmetic on constants comes to. All the code is one block.
+#[derive(Default)]
+pub struct Constants {
+    known: FxHashMap<Operand, u64>,
+    instructions_seen: usize,
+}
+
+impl Constants {
+    fn evaluate(&mut self, lifter: &Lifter, operand: Operand) -> Option<u64> {
+        for step in &lifter.instructions()[self.instructions_seen..] {
+            let result = Operand::Value(step.result);
+            if let Some(number) = self.fold(step) {
+                self.known.insert(result, number & mask(lifter.bits(result)));
+            }
+        }
+        self.instructions_seen = lifter.instructions().len();
+        self.get(operand)
+    }
+
+    fn get(&self, operand: Operand) -> Option<u64> {
+        operand.constant().or_else(|| self.known.get(&operand).copied())
+    }
+
+    fn fold(&self, step: &Instruction) -> Option<u64> {
+        let numbers: Vec<_> =
+            step.operands.iter().map(|&read| self.get(read)).collect::<Option<_>>()?;
+        Some(match (step.opcode.name.as_str(), &numbers[..]) {
+            ("iadd", &[a, b]) => a.wrapping_add(b),
+            ("ior", &[a, b]) => a | b,
+            ("iand", &[a, b]) => a & b,
+            ("ishl" | "ubfe" | "imul" | "umul24", [0, ..]) | ("imul" | "umul24", [_, 0]) => 0,
+            ("umad24", &([0, _, c] | [_, 0, c])) => c,
+            _ => return None,
+        })
+    }
+}
 
 /// How many cells an access moves.
 fn width(suffix: &str) -> Option<usize> {
@@ -52,20 +92,21 @@ impl Machine {
     }
 
     fn address(&mut self, statement: &Statement) -> Result<Location> {
-        let mut bytes: u64 = statement
+        let mut bytes: u32 = statement
             .setting("offset")
             .map_or(Ok(0), str::parse)
             .map_err(|_| statement.refusal())?;
         for index in [1, 3] {
             let cells = self.fetch(statement.argument(index)?, Kind::WORD);
             let offset = self.join(&cells)?;
-            bytes += self
-                .lifter
-                .evaluate(offset)
+            let offset = self
+                .constants
+                .evaluate(&self.lifter, offset)
                 .ok_or_else(|| Unsupported("a computed address".into()))?;
+            bytes = bytes.wrapping_add(offset as u32);
         }
         match bytes % 2 {
-            0 => Ok(Location { bank: Bank::Buffer, cell: (bytes as u32 / 2) as usize }),
+            0 => Ok(Location { bank: Bank::Buffer, cell: (bytes / 2) as usize }),
             _ => unsupported("an odd address"),
         }
     }

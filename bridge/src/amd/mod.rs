@@ -12,6 +12,9 @@ use crate::lift::{Result, Unsupported};
 pub use abi::Interface;
 use foldproof_ir::Opcode;
 
+/// A listing may repeat a line until it has this many.
+const MAX_REPEATED_LINES: usize = 1 << 20;
+
 /// The instructions of one function or shader.
 #[derive(Clone, Debug)]
 pub struct Code<'t> {
@@ -76,9 +79,15 @@ impl<'t> Code<'t> {
             let repeats = line
                 .strip_prefix("(then repeated ")
                 .and_then(|rest| rest.split(' ').next()?.parse().ok());
-            lines.extend(repeats.map_or(vec![line], |count| {
-                lines.last().map_or(Vec::new(), |&last| vec![last; count])
-            }));
+            match (repeats, lines.last()) {
+                (Some(count), Some(&last))
+                    if count <= MAX_REPEATED_LINES.saturating_sub(lines.len()) =>
+                {
+                    lines.extend(std::iter::repeat_n(last, count))
+                }
+                (Some(_), None) => {}
+                _ => lines.push(line),
+            }
         }
         Code { name: "main", generation: Some(generation), lines }
     }
@@ -105,6 +114,23 @@ mod tests {
             Code::shader("v_not_b32 v0, v0\ns_setpc_b64 s[30:31]", 10),
         );
         Code::shader(&text, 10).lift(Interface::Like(&model)).unwrap().function.to_string()
+    }
+
+    fn shader(listing: &str) -> Result<()> {
+        let interface = Interface::Shader { inputs: &[], outputs: &[], mode: Default::default() };
+        Code::shader(&format!("{listing}\ns_endpgm"), 10).lift(interface).map(drop)
+    }
+
+    #[test]
+    fn a_huge_count_or_offset_is_refused() {
+        assert!(shader("v_not_b32 v0, v0\n(then repeated 99999999999999 times)").is_err());
+        assert!(shader("buffer_load_dword v1, v0, s[0:3], 2 offset:18446744073709551615").is_err());
+    }
+
+    #[test]
+    fn a_long_chain_of_sums_is_an_address() {
+        let sums = "v_add_nc_u32 v0, v0, v0\n(then repeated 50000 times)";
+        assert_eq!(shader(&format!("{sums}\nbuffer_load_dword v1, v0, s[0:3], 0 offen")), Ok(()));
     }
 
     #[test]

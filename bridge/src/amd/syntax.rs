@@ -41,6 +41,9 @@ const LITERAL: u32 = 255;
 /// The top five bits of that encoding.
 const VOP3: u32 = 0b11010;
 
+/// The arguments and modifiers of one instruction.
+const MAX_WORDS: usize = 32;
+
 const MODIFIERS: [&str; 19] = [
     "clamp",
     "mul",
@@ -74,11 +77,16 @@ impl<'t> Statement<'t> {
         let mnemonic = words.next().unwrap_or_default();
         let bare =
             ["_e32", "_e64", "_sdwa"].into_iter().find_map(|suffix| mnemonic.strip_suffix(suffix));
-        let (arguments, modifiers) = Default::default();
-        let mut statement =
-            Statement { mnemonic: bare.unwrap_or(mnemonic), arguments, modifiers, op_sel: None };
-        for word in words {
-            if let Some(argument) = Argument::parse(word) {
+        let mut statement = Statement {
+            mnemonic: bare.unwrap_or(mnemonic),
+            arguments: SmallVec::new(),
+            modifiers: SmallVec::new(),
+            op_sel: None,
+        };
+        for (index, word) in words.enumerate() {
+            if index == MAX_WORDS {
+                return Err(statement.refusal());
+            } else if let Some(argument) = Argument::parse(word) {
                 statement.arguments.push(argument);
             } else if MODIFIERS.contains(&word.split(':').next().unwrap_or_default()) {
                 statement.modifiers.push(word);

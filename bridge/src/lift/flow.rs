@@ -1,11 +1,21 @@
 //! Blocks and phis. One block of the file may become several of ours.
 
-use super::{Lifter, Result, Unsupported};
+use super::{Lifter, Result, unsupported};
 use foldproof_ir::program::{Block, BlockId, Exit, Operand, Phi};
-use std::collections::VecDeque;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 /// A block of the file.
 pub type Label = u64;
+
+/// The blocks of a function that are still to be read.
+pub struct Waiting {
+    /// Each with its place in the file.
+    unreached: FxHashMap<Label, usize>,
+    ready: BTreeMap<usize, Label>,
+    /// How many of the lifter's reached labels have been looked at.
+    seen: usize,
+}
 
 impl Lifter {
     fn new_block(&mut self) -> BlockId {
@@ -17,8 +27,12 @@ impl Lifter {
     fn edge_to(&mut self, label: Label) -> BlockId {
         let from = self.edges.entry([self.label, label]).or_default();
         from.extend((!from.contains(&self.block)).then_some(self.block));
-        let block = self.labels.get(&label).copied().unwrap_or_else(|| self.new_block());
+        if let Some(&block) = self.labels.get(&label) {
+            return block;
+        }
+        let block = self.new_block();
         self.labels.insert(label, block);
+        self.reached.push(label);
         block
     }
 
@@ -31,13 +45,32 @@ impl Lifter {
         self.label = label;
     }
 
+    /// The labels come in the file's order, and no code has led to any yet.
+    pub fn waiting(&self, labels: impl Iterator<Item = Label>) -> Waiting {
+        Waiting {
+            unreached: labels.zip(0..).collect(),
+            ready: BTreeMap::new(),
+            seen: self.reached.len(),
+        }
+    }
+
     /// Takes out the first label that some code so far leads to, and goes on with that. So a block
     /// comes after all that dominate it, and one that nothing reaches is never read.
-    pub fn enter_next(&mut self, waiting: &mut VecDeque<Label>) -> Option<Label> {
-        self.label =
-            waiting.remove(waiting.iter().position(|label| self.labels.contains_key(label))?)?;
-        self.block = self.labels[&self.label];
-        Some(self.label)
+    pub fn enter_next(&mut self, waiting: &mut Waiting) -> Option<Label> {
+        for label in &self.reached[waiting.seen..] {
+            if let Some(place) = waiting.unreached.remove(label) {
+                waiting.ready.insert(place, *label);
+            }
+        }
+        waiting.seen = self.reached.len();
+        self.enter(waiting.ready.pop_first()?.1)
+    }
+
+    /// Goes on with a label, if some code so far leads to it.
+    pub fn enter(&mut self, label: Label) -> Option<Label> {
+        self.block = *self.labels.get(&label)?;
+        self.label = label;
+        Some(label)
     }
 
     pub fn jump(&mut self, label: Label) {
@@ -97,19 +130,19 @@ impl Lifter {
 
     /// Gives some phis of a label their operands from the current block.
     pub fn feed(&mut self, label: Label, phis: &[Operand], operands: &[Operand]) -> Result<()> {
-        for Phi { result, incoming } in &mut self.function.blocks[self.labels[&label]].phis {
-            let Some(index) = phis.iter().position(|&phi| phi == Operand::Value(*result)) else {
-                continue;
-            };
-            let operand = operands
-                .get(index)
-                .ok_or_else(|| Unsupported("a phi with an operand of another type".into()))?;
-            incoming.extend(
-                incoming
-                    .iter()
-                    .all(|known| known.0 != self.block)
-                    .then_some((self.block, *operand)),
-            );
+        self.count_scalars(1 + phis.len())?;
+        if operands.len() < phis.len() {
+            return unsupported("a phi with an operand of another type");
+        }
+        if phis.first().is_none_or(|&first| !self.fed.insert((first, self.block))) {
+            return Ok(());
+        }
+        let own = &mut self.function.blocks[self.labels[&label]].phis;
+        for (phi, &operand) in phis.iter().filter_map(|phi| phi.value()).zip(operands) {
+            // One that is not at the start of its block stays unfed, which `finish` refuses.
+            if let Ok(index) = own.binary_search_by_key(&phi.index(), |own| own.result.index()) {
+                own[index].incoming.push((self.block, operand));
+            }
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use super::{Result, unsupported};
 use foldproof_ir::program::{Declaration, Exit, Operand, Value};
 use foldproof_ir::{Function, Licences};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// A function, and what each of its parameters and results stands for.
@@ -30,31 +31,35 @@ impl Lifted {
         self
     }
 
-    /// The parameter for a key, which is added like `model` if the function has none.
-    fn input(&mut self, key: &str, model: &Declaration) -> Value {
-        let index = self.inputs.iter().position(|own| own == key).unwrap_or_else(|| {
-            self.function
-                .parameters
-                .push(self.function.values.len().try_into().map(Value).expect("ids fit"));
-            self.function.values.push(Declaration { name: None, ..model.clone() });
-            self.inputs.push(key.into());
-            self.inputs.len() - 1
-        });
-        self.function.parameters[index]
+    /// The parameter for each key. Those that the function lacks are added, like their models.
+    fn parameters_for(&mut self, wanted: &[(String, Declaration)]) -> Vec<Value> {
+        let known: FxHashMap<_, _> =
+            self.inputs.iter().cloned().zip(self.function.parameters.iter().copied()).collect();
+        let parameter = |(key, model): &(String, Declaration)| {
+            known.get(key).copied().unwrap_or_else(|| {
+                let added = self.function.declare_as(model.ty, model.kind);
+                self.function.parameters.push(added);
+                self.inputs.push(key.clone());
+                added
+            })
+        };
+        wanted.iter().map(parameter).collect()
     }
 
     /// An output that the function never writes keeps what it held before.
     fn arrange_outputs(&mut self, outputs: &[(String, Declaration)]) {
-        let source = |(key, model): &(String, Declaration)| {
-            self.outputs.iter().position(|own| own == key).ok_or_else(|| self.input(key, model))
-        };
-        let sources = outputs.iter().map(source).collect_vec();
+        let positions: FxHashMap<String, usize> = self.outputs.drain(..).zip(0..).collect();
+        let unwritten =
+            outputs.iter().filter(|(key, _)| !positions.contains_key(key)).cloned().collect_vec();
+        let held = self.parameters_for(&unwritten);
+        let held: FxHashMap<_, _> = unwritten.iter().map(|(key, _)| key).zip(held).collect();
         for block in &mut self.function.blocks {
             if let Exit::Return(results) = &mut block.exit {
-                *results = sources
-                    .iter()
-                    .map(|source| source.map_or_else(Operand::Value, |i| results[i]))
-                    .collect();
+                let result = |(key, _): &(String, Declaration)| match positions.get(key) {
+                    Some(&position) => results[position],
+                    None => Operand::Value(held[key]),
+                };
+                *results = outputs.iter().map(result).collect();
             }
         }
         self.outputs = outputs.iter().map(|(key, _)| key.clone()).collect();
@@ -95,8 +100,7 @@ pub fn align(source: Lifted, target: Lifted) -> Result<[Lifted; 2]> {
         });
         let inputs = inputs.unique_by(|(key, _)| key.clone()).collect_vec();
         for side in &mut sides {
-            side.function.parameters =
-                inputs.iter().map(|(key, model)| side.input(key, model)).collect();
+            side.function.parameters = side.parameters_for(&inputs);
             side.inputs = inputs.iter().map(|(key, _)| key.clone()).collect();
         }
     }

@@ -2,16 +2,18 @@
 
 mod flow;
 mod interface;
+mod limits;
 mod template;
 
 pub use flow::Label;
 pub use interface::{Lifted, align};
+pub use limits::MAX_NAME_BYTES;
 pub use template::Use;
 
 use foldproof_ir::program::{BlockId, Instruction, Operand, Type, Value};
 use foldproof_ir::shader::{Argument, Effect, Precision, Shape, Storage, Var, Variable};
 use foldproof_ir::{Base, Features, Function, Licences, Mode, Opcode, bits};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 /// A construct that foldproof does not read.
@@ -33,6 +35,9 @@ pub type Scalars = SmallVec<[Operand; 2]>;
 
 /// One component of each operand. A scalar stands for copies of itself.
 pub fn lane(operands: &[Scalars], index: usize) -> Result<Scalars> {
+    if operands.len() > template::OPERANDS.len() {
+        return unsupported("an instruction with too many operands");
+    }
     let component =
         |operand: &Scalars| operand.get(if operand.len() == 1 { 0 } else { index }).copied();
     operands
@@ -42,6 +47,7 @@ pub fn lane(operands: &[Scalars], index: usize) -> Result<Scalars> {
         .ok_or_else(|| Unsupported("operands of different lengths".into()))
 }
 
+#[derive(Default)]
 pub struct Lifter {
     function: Function,
     block: BlockId,
@@ -49,10 +55,17 @@ pub struct Lifter {
     prologue: Vec<Instruction>,
     /// What each parameter stands for.
     inputs: Vec<String>,
+    input_by_key: FxHashMap<String, Value>,
     labels: FxHashMap<Label, BlockId>,
-    /// The label of the code that is being lifted, and for each edge the blocks that it leaves.
+    /// The keys of `labels`, in the order in which code first led to them.
+    reached: Vec<Label>,
+    /// That of the code that is being lifted.
     label: Label,
+    /// For each edge, the blocks that it leaves.
     edges: FxHashMap<[Label; 2], Vec<BlockId>>,
+    /// The first scalar of a phi, and a block that has given it an operand.
+    fed: FxHashSet<(Operand, BlockId)>,
+    scalars_handled: usize,
 }
 
 impl Lifter {
@@ -62,8 +75,7 @@ impl Lifter {
             features: Features::REGROUPS | Features::ANY_NAN,
             ..Function::new(name, mode)
         };
-        let (prologue, inputs, labels, label, edges) = Default::default();
-        Lifter { function, block: 0, prologue, inputs, labels, label, edges }
+        Lifter { function, ..Lifter::default() }
     }
 
     pub fn mode(&self) -> Mode {
@@ -76,43 +88,30 @@ impl Lifter {
 
     /// The parameter for something that the code reads, which is the same for the same key.
     pub fn input(&mut self, key: String, bits: u8, is_float: bool) -> Operand {
-        let index = self.inputs.iter().position(|known| *known == key).unwrap_or_else(|| {
+        Operand::Value(*self.input_by_key.entry(key).or_insert_with_key(|key| {
             let parameter =
                 self.function.declare_as(Type::scalar(bits), is_float.then_some(Base::Float));
             self.function.parameters.push(parameter);
-            self.inputs.push(key);
-            self.inputs.len() - 1
-        });
-        Operand::Value(self.function.parameters[index])
+            self.inputs.push(key.clone());
+            parameter
+        }))
     }
 
     /// The key of an operand that is a parameter.
     pub fn key_of(&self, operand: Operand) -> Option<&str> {
-        let index =
-            self.function.parameters.iter().position(|&known| Operand::Value(known) == operand)?;
-        Some(&self.inputs[index])
+        let (parameters, wanted) = (&self.function.parameters, operand.value()?.index());
+        Some(&self.inputs[parameters.binary_search_by_key(&wanted, |known| known.index()).ok()?])
     }
 
-    /// The number that address arithmetic on constants comes to.
-    pub fn evaluate(&self, operand: Operand) -> Option<u64> {
-        let Operand::Value(value) = operand else { return operand.constant() };
-        let step = self.function.instructions().find(|step| step.result == value)?;
-        let numbers: Vec<_> =
-            step.operands.iter().map(|&read| self.evaluate(read)).collect::<Option<_>>()?;
-        let result = match (step.opcode.name.as_str(), &numbers[..]) {
-            ("iadd", &[a, b]) => a.wrapping_add(b),
-            ("ior", &[a, b]) => a | b,
-            ("iand", &[a, b]) => a & b,
-            ("ishl" | "ubfe" | "imul" | "umul24", [0, ..]) | ("imul" | "umul24", [_, 0]) => 0,
-            ("umad24", &([0, _, c] | [_, 0, c])) => c,
-            _ => return None,
-        };
-        Some(result & bits::mask(self.bits(operand)))
+    /// Those of the current block so far.
+    pub fn instructions(&self) -> &[Instruction] {
+        &self.function.blocks[self.block].instructions
     }
 
     /// Gives a value the name that it has in the file, if it has none yet.
     pub fn name(&mut self, operand: Operand, name: &str) {
-        let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        let is_plain = name.len() <= MAX_NAME_BYTES
+            && name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         if let Some(value) = operand.value().filter(|_| is_plain) {
             self.function.values[value.index()].name.get_or_insert_with(|| name.into());
@@ -200,6 +199,7 @@ impl Lifter {
 
     /// `outputs` says what each returned value stands for.
     pub fn finish(mut self, outputs: Vec<String>) -> Result<Lifted> {
+        self.check_size()?;
         self.function.blocks[0].instructions.splice(0..0, self.prologue);
         match self.function.problems().into_iter().next() {
             Some(problem) => unsupported(format!("malformed code: {}", problem.message)),

@@ -10,6 +10,8 @@ use foldproof_ir::program::Operand;
 use foldproof_ir::{Format, Licences, Opcode, bits};
 use smallvec::SmallVec;
 
+pub(super) const OPERANDS: [&str; 4] = ["a", "b", "c", "d"];
+
 /// What a template is applied to.
 #[derive(Clone, Copy)]
 pub struct Use<'u> {
@@ -43,6 +45,7 @@ fn literal(word: &str, size: u8) -> Operand {
 
 impl Lifter {
     pub fn expand(&mut self, mut template: &str, used: Use) -> Result<Operand> {
+        self.check_size()?;
         let is_single = template.matches('(').count() == 1;
         Ok(match self.part(&mut template, used, is_single)? {
             Part::Made(operand) => operand,
@@ -73,7 +76,7 @@ impl Lifter {
     fn part<'t>(&mut self, text: &mut &'t str, used: Use, is_single: bool) -> Result<Part<'t>> {
         let Some(rest) = text.strip_prefix('(') else {
             return Ok(match self.sized(word(text), used)? {
-                (name @ ("a" | "b" | "c" | "d"), _) => Part::Made(operand(name, used)?),
+                (name, _) if OPERANDS.contains(&name) => Part::Made(operand(name, used)?),
                 (word, Some(size)) => Part::Made(literal(word, size)),
                 (word, None) => Part::Literal(word),
             });
@@ -112,6 +115,7 @@ impl Lifter {
 }
 
 fn operand(name: &str, used: Use) -> Result<Operand> {
-    let found = "abcd".find(name).and_then(|index| used.operands.get(index));
+    let found =
+        OPERANDS.iter().position(|&own| own == name).and_then(|index| used.operands.get(index));
     found.copied().ok_or_else(|| Unsupported("an instruction with too few operands".into()))
 }

@@ -8,6 +8,11 @@ use foldproof_ir::program::Operand;
 use foldproof_ir::{Format, Licences, Mode};
 use itertools::Itertools;
 
+/// Before a type or after one. Each scalar of a value is checked against all of them.
+const MAX_WORDS: usize = 64;
+/// Far more than a node of two numbers takes. It is read again for each use.
+const MAX_RANGE_BYTES: usize = 1024;
+
 /// `arcp` and `afn` allow less than `reassoc` does here, and are read as it.
 pub fn fast_math(word: &str) -> Option<Licences> {
     Some(match word {
@@ -64,7 +69,7 @@ pub struct Attributes<'t> {
 }
 
 impl<'t> Attributes<'t> {
-    pub fn parse(cursor: &mut Cursor<'t>, ends: impl Fn(&str) -> bool) -> Attributes<'t> {
+    pub fn parse(cursor: &mut Cursor<'t>, ends: impl Fn(&str) -> bool) -> Result<Attributes<'t>> {
         let mut attributes = Attributes::default();
         while !ends(cursor.peek()) && !cursor.peek().is_empty() {
             let (word, inner) = (cursor.next(), cursor.parenthesised());
@@ -76,21 +81,30 @@ impl<'t> Attributes<'t> {
                 "nofpclass" => {
                     attributes.excluded = inner.into_iter().map(class).fold(0, |all, one| all | one)
                 }
+                _ if attributes.words.len() == MAX_WORDS => {
+                    return unsupported(format!(
+                        "more than {MAX_WORDS} flags or attributes in a row"
+                    ));
+                }
                 _ => attributes.words.push(word),
             }
         }
-        attributes
+        Ok(attributes)
     }
 
     /// What an instruction's metadata says, as the attributes that say the same.
     pub fn of_metadata(cursor: Cursor<'t>, tables: &Tables<'t>) -> Result<Attributes<'t>> {
         let mut attributes = Attributes::default();
-        for (kind, node) in cursor.rest().take_while(|_| cursor.has_metadata()).tuple_windows() {
+        if !cursor.has_metadata() {
+            return Ok(attributes);
+        }
+        for (kind, node) in cursor.rest().tuple_windows() {
             match kind {
                 "!noundef" => attributes.words.push("noundef"),
                 "!fpmath" => attributes.words.push("afn"),
                 "!range" => {
-                    let words = tables.get(node).into_iter().flat_map(|node| node.rest());
+                    let node = tables.get(node).filter(|node| node.bytes_left() <= MAX_RANGE_BYTES);
+                    let words = node.into_iter().flat_map(|node| node.rest());
                     attributes.range = words.filter(|word| word.parse::<i128>().is_ok()).collect();
                     if attributes.range.len() != 2 {
                         return unsupported("a `!range` that is not one interval");
@@ -103,7 +117,7 @@ impl<'t> Attributes<'t> {
         Ok(attributes)
     }
 
-    pub fn before_type(cursor: &mut Cursor<'t>) -> Attributes<'t> {
+    pub fn before_type(cursor: &mut Cursor<'t>) -> Result<Attributes<'t>> {
         Attributes::parse(cursor, Type::starts)
     }
 

@@ -4,11 +4,14 @@ use super::attributes::{Attributes, environment};
 use super::read::Reader;
 use super::tokens::{Cursor, bare};
 use super::types::Type;
-use crate::lift::{Lifted, Lifter, Result, unsupported};
+use crate::lift::{Lifted, Lifter, Result, Scalars, unsupported};
 use foldproof_ir::Mode;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+
+/// Of one function, with its groups, which are read again for each that names them.
+const MAX_ATTRIBUTE_BYTES: usize = 1 << 14;
 
 /// The words of each attribute group and each metadata node, by its name.
 pub(super) type Tables<'t> = FxHashMap<&'t str, Cursor<'t>>;
@@ -84,9 +87,11 @@ pub fn definitions(text: &str) -> impl Iterator<Item = Definition<'_>> {
 
 /// The lines that say something. The cases of a `switch` stay with it.
 fn statements(mut text: &str) -> impl Iterator<Item = &str> {
+    let bytes_from_last_bracket = text.rfind(']').map_or(usize::MAX, |at| text.len() - at);
     let statements = std::iter::from_fn(move || {
         text = Some(text.trim_start()).filter(|rest| !rest.is_empty())?;
-        let start = if text.starts_with("switch ") { text.find(']').unwrap_or(0) } else { 0 };
+        let has_cases = text.starts_with("switch ") && text.len() >= bytes_from_last_bracket;
+        let start = if has_cases { text.find(']').unwrap_or(0) } else { 0 };
         let (line, rest) =
             text.split_at(text[start..].find('\n').map_or(text.len(), |end| start + end));
         text = rest;
@@ -110,7 +115,7 @@ impl<'t> Definition<'t> {
 
     pub fn lift(&self, role: Role) -> Result<(Lifted, Signature)> {
         let mut cursor = self.header;
-        let leading = Attributes::before_type(&mut cursor);
+        let leading = Attributes::before_type(&mut cursor)?;
         let result = Passed::new(Type::parse(&mut cursor)?, &leading)?;
         cursor.next();
         let mut trailing = cursor;
@@ -120,29 +125,9 @@ impl<'t> Definition<'t> {
         } else if trailing.rest().last() != Some("{") {
             return unsupported("a function whose header is not one line that ends in `{`");
         }
-        let group = |word: &'t str| {
-            self.tables
-                .get(word)
-                .filter(|_| word.starts_with('#'))
-                .map_or_else(|| vec![word], |group| group.rest().collect())
-        };
-        let words = trailing.rest().flat_map(group).collect_vec();
+        let words = self.attribute_words(trailing)?;
         let (mode, licences) = environment(&words)?;
-        let is_convention = |word: &&&str| {
-            word.starts_with("amdgpu_")
-                || word.starts_with("spir_")
-                || word.ends_with("cc")
-                || **word == "inreg"
-        };
-        let hardware_modes =
-            words.iter().filter(|word| ["\"amdgpu-dx10-clamp\"", "\"amdgpu-ieee\""].contains(word));
-        let convention = leading
-            .words
-            .iter()
-            .filter(is_convention)
-            .chain(hardware_modes)
-            .next()
-            .map(|&word| bare(word).into());
+        let convention = convention(&leading.words, &words);
 
         let mut reader =
             Reader::new(Lifter::new(self.name, mode), &self.tables, (result.ty.clone(), leading));
@@ -160,6 +145,38 @@ impl<'t> Definition<'t> {
         let outputs = (0..signature.result.ty.scalars().len()).map(super::result_key);
         Ok((reader.lifter.finish(outputs.collect())?, signature))
     }
+
+    /// With the words of each group in place of its name.
+    fn attribute_words(&self, trailing: Cursor<'t>) -> Result<Vec<&'t str>> {
+        let (mut words, mut bytes) = (Vec::new(), 0);
+        for word in trailing.rest() {
+            let group = self.tables.get(word).filter(|_| word.starts_with('#'));
+            bytes += group.map_or(word.len(), |group| group.bytes_left());
+            match group {
+                _ if bytes > MAX_ATTRIBUTE_BYTES => {
+                    return unsupported(format!(
+                        "attributes of more than {MAX_ATTRIBUTE_BYTES} bytes"
+                    ));
+                }
+                Some(group) => words.extend(group.rest()),
+                None => words.push(word),
+            }
+        }
+        Ok(words)
+    }
+}
+
+/// The first word, before the result's type or after the parameters, that changes how a call is made.
+fn convention(leading: &[&str], trailing: &[&str]) -> Option<String> {
+    let named = leading.iter().find(|&&word| {
+        word.starts_with("amdgpu_")
+            || word.starts_with("spir_")
+            || word.ends_with("cc")
+            || word == "inreg"
+    });
+    let hardware_mode =
+        trailing.iter().find(|&&word| matches!(word, "\"amdgpu-dx10-clamp\"" | "\"amdgpu-ieee\""));
+    named.or(hardware_mode).map(|word| bare(word).into())
 }
 
 impl<'t> Reader<'t> {
@@ -174,7 +191,8 @@ impl<'t> Reader<'t> {
         cursor.expect("(")?;
         while !cursor.eat(")") {
             let ty = Type::parse(cursor)?;
-            let attributes = Attributes::parse(cursor, |word| word.starts_with(['%', ',', ')']));
+            let attributes = Attributes::parse(cursor, |word| word.starts_with(['%', ',', ')']))?;
+            self.lifter.count_scalars(ty.parts())?;
             let (passed, name) = (Passed::new(ty, &attributes)?, cursor.next());
             if !name.starts_with('%') {
                 return unsupported("a parameter with no name");
@@ -185,21 +203,21 @@ impl<'t> Reader<'t> {
                     source.may_be_poison.get(signature.parameters.len()) == Some(&true)
                 }
             };
-            let value = passed.ty.scalars().into_iter().zip(&mut scalars).map(
-                |((bits, is_float), index)| {
-                    let mut input = self.lifter.input(super::argument_key(index), bits, is_float);
-                    self.lifter.name(input, bare(name));
-                    if may_be_poison {
-                        let is_poison = self.lifter.input(format!("poison {index}"), 1, false);
-                        self.lifter.name(is_poison, &format!("poison_in_{}", bare(name)));
-                        input = self.lifter.undefined_if(is_poison, input)?;
-                    }
-                    attributes.apply(&mut self.lifter, input)
-                },
-            );
-            let value = value.try_collect()?;
+            let (mut value, poison_name) = (Scalars::new(), format!("poison_in_{}", bare(name)));
+            for ((bits, is_float), index) in passed.ty.scalars().into_iter().zip(&mut scalars) {
+                let mut input = self.lifter.input(super::argument_key(index), bits, is_float);
+                self.lifter.name(input, bare(name));
+                if may_be_poison {
+                    let is_poison = self.lifter.input(format!("poison {index}"), 1, false);
+                    self.lifter.name(is_poison, &poison_name);
+                    input = self.lifter.undefined_if(is_poison, input)?;
+                }
+                value.push(attributes.apply(&mut self.lifter, input)?);
+            }
+            if attributes.has("returned") && self.returned.replace(value.clone()).is_some() {
+                return unsupported("two parameters that are `returned`");
+            }
             self.values.insert(name, value);
-            self.returned.extend(attributes.has("returned").then_some(name));
             numbered += usize::from(bare(name).parse::<u32>().is_ok());
             signature.convention =
                 signature.convention.take().or(attributes.has("inreg").then(|| "inreg".into()));

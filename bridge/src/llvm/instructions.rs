@@ -21,6 +21,7 @@ impl<'t> Reader<'t> {
         let value = match name {
             _ if EXITS.contains(&name) => return self.exit(name, cursor),
             "bitcast" | "addrspacecast" if let Some(slot) = self.slot_in(cursor) => {
+                self.lifter.count_scalars(self.slots[slot].len())?;
                 self.slots.insert(result.unwrap_or_default(), self.slots[slot].clone());
                 return Ok(());
             }
@@ -28,7 +29,7 @@ impl<'t> Reader<'t> {
             "extractvalue" | "insertvalue" => self.member(cursor)?,
             "extractelement" | "insertelement" | "shufflevector" => self.element(name, cursor)?,
             _ => {
-                let mut flags = Attributes::before_type(&mut cursor);
+                let mut flags = Attributes::before_type(&mut cursor)?;
                 flags.words.splice(..0, promises.has("afn").then_some("afn"));
                 let is_arithmetic = meanings::binary(name).or(meanings::cast(name)).is_some()
                     || name.ends_with("cmp");
@@ -38,6 +39,7 @@ impl<'t> Reader<'t> {
                 self.computation(name, &flags, cursor)?
             }
         };
+        self.lifter.count_scalars(value.len())?;
         if let Some(result) = result {
             let value: Scalars = value
                 .into_iter()
@@ -64,6 +66,7 @@ impl<'t> Reader<'t> {
         if name == "call" {
             return self.call(&ty, flags, licences, cursor);
         } else if name == "phi" {
+            self.lifter.count_scalars(ty.parts())?;
             let phi: Scalars =
                 ty.scalars().into_iter().map(|(bits, _)| self.lifter.phi(bits)).collect();
             self.phis.push((phi.clone(), self.block, ty.clone(), cursor));
@@ -209,7 +212,7 @@ impl<'t> Reader<'t> {
             let ty = Type::parse(&mut cursor)?;
             let attributes = Attributes::parse(&mut cursor, |word| {
                 !["noundef", "range", "nofpclass", "immarg"].contains(&word)
-            });
+            })?;
             let value = self.value(&mut cursor, &ty)?;
             operands.push(
                 value
@@ -317,10 +320,7 @@ impl<'t> Reader<'t> {
             } else if !self.may_return {
                 self.lifter.undefined_run_if(constant(1, 1))?;
             }
-            let promised = self
-                .returned
-                .iter()
-                .flat_map(|&name| self.values[name].iter().copied().zip(value.clone()));
+            let promised = self.returned.iter().flatten().copied().zip(value.clone());
             for (parameter, result) in promised.filter(|(a, b)| a != b).collect_vec() {
                 let differs = self.lifter.plain("(ine a b)", &[parameter, result])?;
                 self.lifter.undefined_run_if(differs)?;

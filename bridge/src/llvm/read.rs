@@ -3,7 +3,7 @@
 use super::attributes::Attributes;
 use super::definition::Tables;
 use super::tokens::{Cursor, bare};
-use super::types::{Type, literal};
+use super::types::{MAX_NESTING, Type, literal};
 use crate::lift::{Label, Lifter, Result, Scalars, Unsupported, constant, unsupported};
 use foldproof_ir::Licences;
 use foldproof_ir::program::Operand;
@@ -28,28 +28,27 @@ pub(super) struct Reader<'t> {
     pub licences: Licences,
     pub result: (Type, Attributes<'t>),
     pub may_return: bool,
-    /// The parameters that the result is promised to equal.
-    pub returned: Vec<&'t str>,
+    /// The parameter that the result is promised to equal.
+    pub returned: Option<Scalars>,
     /// How many `undef`s have become inputs, if they do.
     pub undefs: Option<usize>,
 }
 
 impl<'t> Reader<'t> {
     pub fn new(lifter: Lifter, tables: &Arc<Tables<'t>>, result: (Type, Attributes<'t>)) -> Self {
-        let (values, slots, labels, phis, block, licences, returned, undefs) = Default::default();
         Reader {
             lifter,
             tables: tables.clone(),
-            values,
-            slots,
-            labels,
-            phis,
-            block,
-            licences,
+            values: FxHashMap::default(),
+            slots: FxHashMap::default(),
+            labels: FxHashMap::default(),
+            phis: Vec::new(),
+            block: 0,
+            licences: Licences::empty(),
             result,
             may_return: true,
-            returned,
-            undefs,
+            returned: None,
+            undefs: None,
         }
     }
 
@@ -63,29 +62,33 @@ impl<'t> Reader<'t> {
         Ok(input)
     }
 
-    /// An entry block with no label has the next number for one.
-    pub fn blocks(&mut self, body: &[&'t str], entry: &str) -> Result<()> {
+    /// Notes the labels, and gives each block's lines. An entry block with no label is `entry`.
+    fn split(&mut self, body: &[&'t str], entry: &str) -> Vec<Vec<&'t str>> {
         let mut blocks: Vec<Vec<&'t str>> = Vec::new();
         for &line in body {
             let mut cursor = Cursor::new(line);
-            let (name, is_label) = (cursor.next(), cursor.eat(":"));
-            if is_label {
+            let name = cursor.next();
+            if cursor.eat(":") {
                 self.labels.insert(bare(name), blocks.len() as Label);
+                blocks.push(Vec::new());
+            } else if let Some(block) = blocks.last_mut() {
+                block.push(line);
+            } else {
+                blocks.push(vec![line]);
             }
-            blocks.extend((is_label || blocks.is_empty()).then(Vec::new));
-            blocks
-                .last_mut()
-                .into_iter()
-                .for_each(|block| block.extend((!is_label).then_some(line)));
         }
         if blocks.len() > 1 && !self.labels.values().contains(&0) {
-            let uses = body.iter().flat_map(|line| Cursor::new(line).rest());
-            self.labels.extend(
-                { uses }
-                    .find(|word| word.starts_with('%') && bare(word) == entry)
-                    .map(|word| (bare(word), 0)),
-            );
+            let mut words = body.iter().flat_map(|line| Cursor::new(line).rest());
+            if let Some(word) = words.find(|word| word.starts_with('%') && bare(word) == entry) {
+                self.labels.insert(bare(word), 0);
+            }
         }
+        blocks
+    }
+
+    /// An entry block with no label has the next number for one.
+    pub fn blocks(&mut self, body: &[&'t str], entry: &str) -> Result<()> {
+        let blocks = self.split(body, entry);
         let is_closed = |block: &Vec<&str>| {
             block.last().is_some_and(|line| EXITS.contains(&Cursor::new(line).peek()))
         };
@@ -94,7 +97,7 @@ impl<'t> Reader<'t> {
                 "a block that does not end in `ret`, `br`, `switch` or `unreachable`",
             );
         }
-        let (mut waiting, mut next) = ((1..blocks.len() as Label).collect(), Some(0));
+        let (mut waiting, mut next) = (self.lifter.waiting(1..blocks.len() as Label), Some(0));
         while let Some(block) = next {
             self.block = block;
             blocks[block as usize]
@@ -117,12 +120,15 @@ impl<'t> Reader<'t> {
         while cursor.eat("[") {
             let start = cursor;
             let from = cursor.rest().take_while(|&word| word != "]").last().unwrap_or_default();
+            while !matches!(cursor.next(), "]" | "") {}
+            let bytes = start.bytes_left() - cursor.bytes_left();
             for from in self.lifter.sources([self.label(from)?, block]) {
+                // The text is read again for each of them.
+                self.lifter.count_scalars(ty.parts() + bytes / size_of::<Operand>())?;
                 self.lifter.resume(from);
                 let operands = self.value(&mut { start }, ty)?;
                 self.lifter.feed(block, phi, &operands)?;
             }
-            while !matches!(cursor.next(), "]" | "") {}
             cursor.eat(",");
         }
         Ok(())
@@ -145,7 +151,17 @@ impl<'t> Reader<'t> {
 
     /// Has as many scalars as the type.
     pub fn value(&mut self, cursor: &mut Cursor<'t>, ty: &Type) -> Result<Scalars> {
+        self.nested_value(cursor, ty, 0)
+    }
+
+    fn nested_value(
+        &mut self,
+        cursor: &mut Cursor<'t>,
+        ty: &Type,
+        depth: usize,
+    ) -> Result<Scalars> {
         let scalars = ty.scalars();
+        self.lifter.count_scalars(scalars.len())?;
         let each = scalars.iter().map(|&(bits, _)| bits);
         let found: Scalars = match (cursor.next(), ty) {
             (_, Type::Pointer) => return unsupported("a pointer as a value"),
@@ -162,10 +178,11 @@ impl<'t> Reader<'t> {
                 cursor.eat("(");
                 while !matches!(cursor.peek(), ")" | ">" | "}" | "]") {
                     let member = Type::parse(cursor)?;
-                    if member.scalars().len() > scalars.len() || member == *ty {
+                    let is_too_long = parts.len() + member.scalars().len() > scalars.len();
+                    if is_too_long || member == *ty || depth > MAX_NESTING {
                         return unsupported("a constant that does not fit its type");
                     }
-                    parts.extend(self.value(cursor, &member)?);
+                    parts.extend(self.nested_value(cursor, &member, depth + 1)?);
                     cursor.eat(",");
                 }
                 cursor.next();

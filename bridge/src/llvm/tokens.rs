@@ -65,6 +65,10 @@ impl<'t> Cursor<'t> {
         self.0.contains(word) && self.rest().any(|own| own == word)
     }
 
+    pub fn bytes_left(self) -> usize {
+        self.0.len()
+    }
+
     pub fn has_metadata(self) -> bool {
         self.0.contains('!')
     }

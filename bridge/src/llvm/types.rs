@@ -6,7 +6,7 @@ use foldproof_ir::Format;
 use foldproof_ir::bits::Sizes;
 
 const MAX_PARTS: usize = 1024;
-const MAX_NESTING: usize = 16;
+pub const MAX_NESTING: usize = 16;
 
 #[derive(Clone, PartialEq, Debug)]
 pub enum Type {
@@ -36,6 +36,7 @@ impl Type {
 
     fn nested(cursor: &mut Cursor, depth: usize) -> Result<Type> {
         let float = |bits| Type::Scalar { bits, is_float: true };
+        let too_large = || unsupported(format!("a type of more than {MAX_PARTS} parts"));
         let mut ty = match cursor.next() {
             _ if depth > MAX_NESTING => return unsupported("a deeply nested type"),
             "half" => float(16),
@@ -48,7 +49,7 @@ impl Type {
                 cursor.expect("x")?;
                 let (element, _) = (Type::nested(cursor, depth + 1)?, cursor.next());
                 if count.saturating_mul(element.parts()) > MAX_PARTS {
-                    return unsupported(format!("a type of more than {MAX_PARTS} parts"));
+                    return too_large();
                 }
                 if open == "<" {
                     Type::Vector(element.into(), count)
@@ -57,12 +58,14 @@ impl Type {
                 }
             }
             "{" => {
-                let mut members = Vec::new();
+                let (mut members, mut parts) = (Vec::new(), 0);
                 while !cursor.eat("}") {
-                    members.push(Type::nested(cursor, depth + 1)?);
+                    let member = Type::nested(cursor, depth + 1)?;
+                    parts += member.parts();
+                    members.push(member);
                     cursor.eat(",");
-                    if members.iter().map(Type::parts).sum::<usize>() > MAX_PARTS {
-                        return unsupported(format!("a type of more than {MAX_PARTS} parts"));
+                    if parts > MAX_PARTS {
+                        return too_large();
                     }
                 }
                 Type::Aggregate(members)
@@ -84,7 +87,7 @@ impl Type {
     }
 
     /// Itself and all that is in it.
-    fn parts(&self) -> usize {
+    pub fn parts(&self) -> usize {
         1 + match self {
             Type::Vector(element, count) => count * element.parts(),
             Type::Aggregate(members) => members.iter().map(Type::parts).sum(),

@@ -1,7 +1,7 @@
 //! What an entry point's execution modes and an instruction's decorations allow, by Vulkan's rules.
 
 use super::meanings::Class;
-use super::module::{Id, Module};
+use super::module::{Id, Module, WORK_PER_BYTE_KEPT};
 use crate::lift::Result;
 use foldproof_ir::{Control, Format, Licences, Mode};
 use spirv::{Decoration, ExecutionMode, FPFastMathMode};
@@ -72,6 +72,7 @@ impl Environment {
     pub fn of(module: &Module, entry: Id) -> Result<Environment> {
         let mut found = Environment::default();
         for &words in module.execution_modes.get(&entry).into_iter().flatten() {
+            module.spend(WORK_PER_BYTE_KEPT * (1 + size_of_val(words)))?;
             let (kind, operands) = (
                 words.first().copied().and_then(ExecutionMode::from_u32),
                 words.get(1..).unwrap_or_default(),

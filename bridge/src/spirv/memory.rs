@@ -1,15 +1,18 @@
 //! Loads and stores.
 
-use super::module::{Id, Instruction, Scalar};
+use super::module::{Id, Instruction, Scalar, WORK_PER_BYTE_KEPT};
 use super::pointer::Pointer;
 use super::read::Reader;
-use crate::lift::{Result, Scalars, Unsupported, constant, unsupported};
+use crate::lift::{Result, Scalars, constant, unsupported};
 use foldproof_ir::program::Operand;
 use foldproof_ir::shader::Var;
 use rustc_hash::FxHashMap;
 use spirv::StorageClass;
 use std::collections::BTreeMap;
 use std::ops::Range;
+
+/// About what the tables keep for a cell, beside its key.
+const CELL_BYTES: usize = 64;
 
 #[derive(Clone, Copy)]
 enum Cell {
@@ -50,7 +53,7 @@ impl Access {
 }
 
 impl Reader<'_> {
-    /// `scope` tells apart the calls of one function. A private variable gets its first value.
+    /// `scope` tells apart the calls of one function, and is 0 outside any. A private variable gets its first value.
     pub(super) fn variable(
         &mut self,
         declared: Instruction,
@@ -60,7 +63,7 @@ impl Reader<'_> {
         let pointer = Pointer::to(self.module, declared, scope, is_direct)?;
         match declared.from(3) {
             [] => {}
-            &[first, ..] if pointer.class == StorageClass::Function => {
+            &[first, ..] if pointer.class == StorageClass::Function && scope != 0 => {
                 let first = self.value(first)?.1;
                 self.store(&pointer, &first)?;
             }
@@ -81,6 +84,7 @@ impl Reader<'_> {
 
     fn cell(&mut self, leaf: &Pointer, (bits, is_float): Scalar, writes: bool) -> Result<Cell> {
         let key = leaf.key();
+        self.module.spend(WORK_PER_BYTE_KEPT * (CELL_BYTES + key.len()))?;
         if !leaf.is_private() {
             let access = Access {
                 indices: leaf.indices.clone(),
@@ -88,6 +92,7 @@ impl Reader<'_> {
                 writes,
             };
             let others = self.memory.accesses.entry(leaf.root.clone()).or_default();
+            self.module.spend(others.len())?;
             if others.iter().any(|other| other.may_clash(&access)) {
                 return unsupported("a store that may overlap another access");
             }
@@ -144,7 +149,7 @@ impl Reader<'_> {
         if leaves.len() != values.len()
             || matches!(pointer.class, StorageClass::Input | StorageClass::PushConstant)
         {
-            return Err(Unsupported("a store that does not fit its pointer".into()));
+            return unsupported("a store that does not fit its pointer");
         }
         for ((leaf, scalar), &value) in leaves.into_iter().zip(values) {
             self.lifter.name(value, &leaf.name);

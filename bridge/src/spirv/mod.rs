@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod assembler;
+mod constants;
 mod environment;
 mod layout;
 mod meanings;

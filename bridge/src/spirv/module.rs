@@ -1,13 +1,24 @@
 //! A module's instructions, and what it declares.
 
-use crate::lift::{Result, Unsupported, unsupported};
+use crate::lift::{MAX_NAME_BYTES, Result, Unsupported, unsupported};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{Decoration, Op};
+use std::cell::Cell;
 
 const HEADER_WORDS: usize = 5;
 const MAX_SCALARS: usize = 1024;
 pub const MAX_NESTING: usize = 32;
+/// What all entry points together may take, in words looked at. Ids let a few words stand for any
+/// amount of work, through calls and nested types.
+const BASE_WORK: usize = 1 << 27;
+const WORK_PER_WORD: usize = 128;
+/// The work that an instruction of a function counts as, beside its words.
+const WORK_PER_INSTRUCTION: usize = 8;
+/// The work that a byte counts as, if it is kept.
+pub const WORK_PER_BYTE_KEPT: usize = 4;
+/// The same for one of our operations.
+pub const WORK_PER_OPERATION: usize = 64;
 
 pub type Id = u32;
 
@@ -43,17 +54,19 @@ pub type Scalar = (u8, bool);
 pub struct Module<'m> {
     /// What is outside every function.
     globals: FxHashMap<Id, Instruction<'m>>,
-    pub functions: FxHashMap<Id, Vec<Instruction<'m>>>,
+    functions: FxHashMap<Id, Vec<Instruction<'m>>>,
     pub entry_points: Vec<Instruction<'m>>,
     pub execution_modes: FxHashMap<Id, Vec<&'m [u32]>>,
     /// By id and member.
     decorations: FxHashMap<(Id, Option<u32>, u32), &'m [u32]>,
     names: FxHashMap<(Id, Option<u32>), String>,
+    work_left: Cell<usize>,
 }
 
 impl<'m> Module<'m> {
     pub fn parse(words: &'m [u32]) -> Result<Module<'m>> {
         let (mut module, mut function) = (Module::default(), None);
+        module.work_left.set(BASE_WORK + WORK_PER_WORD * words.len());
         let mut rest = words
             .get(HEADER_WORDS..)
             .ok_or_else(|| Unsupported("it ends inside its header".into()))?;
@@ -106,8 +119,27 @@ impl<'m> Module<'m> {
         Ok(())
     }
 
+    /// Once this has failed, it always does.
+    pub fn spend(&self, work: usize) -> Result<()> {
+        self.work_left.set(self.work_left.get().saturating_sub(work));
+        match self.work_left.get() {
+            0 => unsupported("a module that is too large with its calls and types written out"),
+            _ => Ok(()),
+        }
+    }
+
     pub fn global(&self, id: Id) -> Result<Instruction<'m>> {
-        self.globals.get(&id).copied().ok_or_else(|| Unsupported(format!("the unknown id {id}")))
+        let declared =
+            self.globals.get(&id).ok_or_else(|| Unsupported(format!("the unknown id {id}")))?;
+        self.spend(1 + declared.words.len())?;
+        Ok(*declared)
+    }
+
+    /// `None` for a function that has no instructions.
+    pub fn body(&self, function: Id) -> Result<Option<&[Instruction<'m>]>> {
+        let Some(body) = self.functions.get(&function) else { return Ok(None) };
+        self.spend(body.iter().map(|step| WORK_PER_INSTRUCTION + step.words.len()).sum())?;
+        Ok(Some(body))
     }
 
     /// Its first operand, or 0 if it has none.
@@ -116,7 +148,10 @@ impl<'m> Module<'m> {
     }
 
     pub fn name(&self, id: Id, member: Option<u32>) -> Option<&str> {
-        self.names.get(&(id, member)).map(String::as_str).filter(|name| !name.is_empty())
+        self.names
+            .get(&(id, member))
+            .map(String::as_str)
+            .filter(|name| (1..=MAX_NAME_BYTES).contains(&name.len()))
     }
 
     pub fn number(&self, id: Id) -> Result<u32> {

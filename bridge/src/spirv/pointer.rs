@@ -6,6 +6,8 @@ use spirv::{Decoration, Op, StorageClass};
 
 /// A location has this many components.
 const COMPONENTS: u64 = 4;
+/// Of a pointer's root, indices and name. An index holds the key of an input, which has indices too.
+const MAX_PATH_BYTES: usize = 512;
 const INTERPOLATIONS: [Decoration; 4] =
     [Decoration::Flat, Decoration::NoPerspective, Decoration::Centroid, Decoration::Sample];
 
@@ -95,21 +97,20 @@ impl Pointer {
             StorageClass::PushConstant => ("push constants".into(), Unit::Bytes),
             _ => return unsupported(format!("a variable in `{class:?}` storage")),
         };
-        let (ty, (indices, offset, strides, interpolation, name, is_relaxed)) =
-            (module.global(ty)?.first::<3>()?[2], Default::default());
+        let [_, _, ty] = module.global(ty)?.first()?;
         let is_direct =
             is_direct || matches!(class, StorageClass::Input | StorageClass::PushConstant);
         Pointer {
             root,
-            indices,
-            offset,
+            indices: String::new(),
+            offset: 0,
             unit,
-            strides,
-            interpolation,
-            name,
+            strides: [None; 2],
+            interpolation: [false; 4],
+            name: String::new(),
             ty,
             class,
-            is_relaxed,
+            is_relaxed: false,
             is_direct,
         }
         .decorated(module, id, None)
@@ -199,6 +200,11 @@ impl Pointer {
 
     /// The index is a number, or else the key of an input.
     pub fn step(&self, module: &Module, index: std::result::Result<u32, &str>) -> Result<Pointer> {
+        let path_bytes = self.root.len() + self.indices.len() + self.name.len();
+        if path_bytes + index.err().map_or(0, str::len) > MAX_PATH_BYTES {
+            return unsupported("a long chain of indices");
+        }
+        module.spend(path_bytes)?;
         let (declared, mut next) = (module.global(self.ty)?, self.clone());
         match (declared.op, index) {
             (Op::TypeStruct, Ok(member)) => {

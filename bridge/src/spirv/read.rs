@@ -2,17 +2,13 @@
 
 use super::environment::Environment;
 use super::memory::Memory;
-use super::module::{Id, Instruction, MAX_NESTING, Module};
+use super::module::{Id, Instruction, MAX_NESTING, Module, WORK_PER_OPERATION};
 use super::pointer::Pointer;
 use crate::lift::{Label, Lifted, Lifter, Result, Scalars, Unsupported, constant, unsupported};
-use foldproof_ir::program::Operand;
 use foldproof_ir::shader::Var;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
-use spirv::{Decoration, ExecutionModel, Op};
-
-/// With every call inlined.
-const MAX_INSTRUCTIONS: usize = 1 << 20;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{ExecutionModel, Op};
 
 /// A value's type, and its scalars.
 type Typed = (Id, Scalars);
@@ -32,6 +28,8 @@ struct Frame<'m> {
     block: Label,
     /// What holds the result, in a function of several blocks.
     results: Vec<Var>,
+    /// See [`indirect_ids`].
+    indirect: FxHashSet<Id>,
 }
 
 pub(super) struct Reader<'m> {
@@ -43,7 +41,6 @@ pub(super) struct Reader<'m> {
     /// Whether the entry point, with all that it calls, is one block.
     is_straight: bool,
     scopes: u64,
-    instructions: usize,
 }
 
 /// Each entry point. It fails with the reason why the bytes are no module.
@@ -70,6 +67,7 @@ pub fn read(bytes: &[u8]) -> Result<Vec<(String, Result<Lifted>)>> {
 }
 
 fn entry_point<'m>(module: &'m Module<'m>, entry: Instruction) -> Result<Lifted> {
+    module.spend(1)?;
     let [model, id] = entry.first()?;
     let model = ExecutionModel::from_u32(model).ok_or_else(|| entry.refusal())?;
     if !matches!(
@@ -78,13 +76,20 @@ fn entry_point<'m>(module: &'m Module<'m>, entry: Instruction) -> Result<Lifted>
     ) {
         return unsupported(format!("a `{model:?}` shader"));
     }
-    let (environment, (memory, frame, scopes, instructions)) =
-        (Environment::of(module, id)?, Default::default());
-    let (lifter, is_straight) =
-        (Lifter::new(&entry.text(2), environment.mode), is_straight(module, id));
-    let mut reader =
-        Reader { module, lifter, environment, memory, frame, is_straight, scopes, instructions };
-    reader.call(id, Vec::new(), &[], 0)?;
+    let (environment, is_straight) = (Environment::of(module, id)?, is_straight(module, id)?);
+    let mut reader = Reader {
+        module,
+        lifter: Lifter::new(&entry.text(2), environment.mode),
+        environment,
+        memory: Memory::default(),
+        frame: Frame::default(),
+        is_straight,
+        scopes: 0,
+    };
+    let called = reader.call(id, Vec::new(), &[], 0);
+    // An entry point that is refused has taken its time too.
+    let spent = module.spend(WORK_PER_OPERATION * reader.lifter.operations());
+    called.and(spent)?;
     let (keys, values) = reader.outputs();
     reader.lifter.give_back(values);
     let mut facts = reader.memory.facts;
@@ -95,20 +100,18 @@ fn entry_point<'m>(module: &'m Module<'m>, entry: Instruction) -> Result<Lifted>
     Ok(Lifted { facts, ..reader.lifter.finish(keys)?.pruned() })
 }
 
-fn is_straight(module: &Module, entry: Id) -> bool {
-    let mut reached = vec![entry];
-    let mut bodies = (0..).map_while(|index| {
-        let body = module.functions.get(reached.get(index)?).map_or(&[][..], Vec::as_slice);
-        for &callee in body
-            .iter()
-            .filter(|step| step.op == Op::FunctionCall)
-            .filter_map(|call| call.words.get(2))
-        {
-            reached.extend((!reached.contains(&callee)).then_some(callee));
+fn is_straight(module: &Module, entry: Id) -> Result<bool> {
+    let (mut pending, mut reached) = (vec![entry], FxHashSet::from_iter([entry]));
+    while let Some(function) = pending.pop() {
+        let body = module.body(function)?.unwrap_or_default();
+        if body.iter().filter(|step| step.op == Op::Label).count() != 1 {
+            return Ok(false);
         }
-        Some(body)
-    });
-    bodies.all(|body| body.iter().filter(|step| step.op == Op::Label).count() == 1)
+        let calls = body.iter().filter(|step| step.op == Op::FunctionCall);
+        let callees = calls.filter_map(|call| call.words.get(2).copied());
+        pending.extend(callees.filter(|&callee| reached.insert(callee)));
+    }
+    Ok(true)
 }
 
 impl<'m> Reader<'m> {
@@ -117,14 +120,19 @@ impl<'m> Reader<'m> {
     }
 
     fn item(&mut self, id: Id) -> Result<Item> {
-        if let Some(item) = self.frame.items.get(&id) {
-            return Ok(item.clone());
+        let item = match self.frame.items.get(&id) {
+            Some(item) => item.clone(),
+            None => match self.module.global(id)? {
+                declared @ Instruction { op: Op::Variable, .. } => {
+                    Item::Pointer(self.variable(declared, 0, self.is_straight)?)
+                }
+                declared => Item::Value((declared.first::<1>()?[0], self.constant(declared, 0)?)),
+            },
+        };
+        if let Item::Value((_, scalars)) = &item {
+            self.lifter.count_scalars(scalars.len())?;
         }
-        let declared = self.module.global(id)?;
-        match declared.op {
-            Op::Variable => self.variable(declared, 0, self.is_straight).map(Item::Pointer),
-            _ => Ok(Item::Value((declared.first::<1>()?[0], self.constant(declared, 0)?))),
-        }
+        Ok(item)
     }
 
     pub fn value(&mut self, id: Id) -> Result<Typed> {
@@ -141,69 +149,6 @@ impl<'m> Reader<'m> {
         }
     }
 
-    /// A specialization constant is an input.
-    fn constant(&mut self, declared: Instruction, depth: usize) -> Result<Scalars> {
-        let [ty, id] = declared.first()?;
-        let (scalars, words) = (self.module.scalars(ty)?, declared.from(2));
-        let specialization = self.module.decoration(id, None, Decoration::SpecId);
-        self.memory.facts.extend(specialization.map(|number| {
-            (
-                format!("the default of specialization constant {number}"),
-                format!("{:?} {words:?}", declared.op),
-            )
-        }));
-        let mut each = |make: &dyn Fn(&mut Lifter, u8, bool) -> Operand| {
-            Ok(scalars
-                .iter()
-                .map(|&(bits, is_float)| make(&mut self.lifter, bits, is_float))
-                .collect())
-        };
-        let found: Result<Scalars> = match (declared.op, specialization) {
-            (_, Some(number)) => each(&|lifter, bits, is_float| {
-                lifter.input(format!("specialization {number}"), bits, is_float)
-            }),
-            (Op::Undef, _) => each(&|lifter, bits, _| lifter.undefined(bits)),
-            (Op::ConstantTrue | Op::SpecConstantTrue, _) => each(&|_, bits, _| constant(1, bits)),
-            (
-                Op::Constant
-                | Op::SpecConstant
-                | Op::ConstantFalse
-                | Op::SpecConstantFalse
-                | Op::ConstantNull,
-                _,
-            ) => each(&|_, bits, _| {
-                constant(
-                    words.iter().rev().fold(0, |high, &word| high << 32 | u64::from(word)),
-                    bits,
-                )
-            }),
-            (Op::ConstantComposite | Op::SpecConstantComposite, _)
-                if depth < MAX_NESTING && words.len() <= scalars.len() =>
-            {
-                let is_smaller = |part: &Instruction| {
-                    part.words.first().is_some_and(|own| {
-                        self.module.members(ty).is_ok_and(|all| all.contains(own))
-                    })
-                };
-                let parts: Vec<_> = words
-                    .iter()
-                    .map(|&id| {
-                        self.module
-                            .global(id)
-                            .ok()
-                            .filter(is_smaller)
-                            .ok_or_else(|| declared.refusal())
-                    })
-                    .try_collect()?;
-                parts.into_iter().map(|part| self.constant(part, depth + 1)).flatten_ok().collect()
-            }
-            _ => Err(declared.refusal()),
-        };
-        found.and_then(|found| {
-            if found.len() == scalars.len() { Ok(found) } else { Err(declared.refusal()) }
-        })
-    }
-
     fn call(
         &mut self,
         function: Id,
@@ -211,7 +156,7 @@ impl<'m> Reader<'m> {
         result: &[u8],
         depth: usize,
     ) -> Result<Scalars> {
-        let body = self.module.functions.get(&function).filter(|_| depth < MAX_NESTING);
+        let body = self.module.body(function)?.filter(|_| depth < MAX_NESTING);
         let body =
             body.ok_or_else(|| Unsupported("a call that is recursive or has no body".into()))?;
         let parameters = body
@@ -231,11 +176,14 @@ impl<'m> Reader<'m> {
 
         let labelled = blocks.map(|block| Ok((self.label(block[0].first::<1>()?[0]), block)));
         let later: Vec<_> = labelled.try_collect()?;
+        if !self.is_straight {
+            self.frame.indirect = indirect_ids(first, &later);
+        }
         let mut returned = Scalars::new();
         if let ([], [code @ .., last @ Instruction { op: Op::Return | Op::ReturnValue, .. }]) =
             (&later[..], first)
         {
-            code.iter().try_for_each(|&step| self.instruction(step, (code, &[]), depth))?;
+            code.iter().try_for_each(|&step| self.instruction(step, depth))?;
             last.words.iter().try_for_each(|&id| self.value(id).map(|value| returned = value.1))?;
         } else {
             self.frame.results =
@@ -261,10 +209,11 @@ impl<'m> Reader<'m> {
         later: &[(Label, &'m [Instruction<'m>])],
         depth: usize,
     ) -> Result<()> {
-        let (mut waiting, mut next) = (later.iter().map(|block| block.0).collect(), Some(first));
+        let (mut waiting, mut next) =
+            (self.lifter.waiting(later.iter().map(|block| block.0)), Some(first));
         let by_label: FxHashMap<_, _> = later.iter().copied().collect();
         while let Some(block) = next {
-            block.iter().try_for_each(|&step| self.instruction(step, (first, later), depth))?;
+            block.iter().try_for_each(|&step| self.instruction(step, depth))?;
             next = self.lifter.enter_next(&mut waiting).map(|label| by_label[&label]);
         }
         for (phi, block, incoming) in std::mem::take(&mut self.frame.phis) {
@@ -277,22 +226,14 @@ impl<'m> Reader<'m> {
             }
         }
         self.lifter
-            .enter_next(&mut [self.label(0)].into())
+            .enter(self.label(0))
             .map(drop)
             .ok_or_else(|| Unsupported("a function that never returns".into()))
     }
 
-    fn instruction(
-        &mut self,
-        step: Instruction<'m>,
-        body: Body<'_, 'm>,
-        depth: usize,
-    ) -> Result<()> {
-        self.instructions += 1;
+    fn instruction(&mut self, step: Instruction<'m>, depth: usize) -> Result<()> {
+        self.lifter.count_scalars(1)?;
         let item = match (step.op, step.words) {
-            _ if self.instructions > MAX_INSTRUCTIONS => {
-                return unsupported(format!("more than {MAX_INSTRUCTIONS} instructions"));
-            }
             (Op::SelectionMerge | Op::LoopMerge | Op::Line | Op::NoLine | Op::Nop, _) => {
                 return Ok(());
             }
@@ -322,7 +263,7 @@ impl<'m> Reader<'m> {
             (Op::Variable, &[_, id, ..]) => Item::Pointer(self.variable(
                 step,
                 self.frame.scope,
-                self.is_straight || is_stored_first(id, body),
+                !self.frame.indirect.contains(&id),
             )?),
             (Op::AccessChain | Op::InBoundsAccessChain, &[_, _, base, ..]) => {
                 Item::Pointer(self.access_chain(base, step.from(3))?)
@@ -338,6 +279,7 @@ impl<'m> Reader<'m> {
                 if value.len() != self.module.scalars(ty)?.len() {
                     return Err(step.refusal());
                 }
+                self.lifter.count_scalars(value.len())?;
                 Item::Value((ty, value))
             }
             _ => return unsupported(format!("the instruction `Op{:?}`", step.op)),
@@ -432,12 +374,9 @@ impl<'m> Reader<'m> {
     }
 }
 
-/// A function's first block, and the others.
-type Body<'b, 'm> = (&'m [Instruction<'m>], &'b [(Label, &'m [Instruction<'m>])]);
-
-/// Whether a variable is only loaded, and stored to in its function's first block.
-fn is_stored_first(variable: Id, (first, later): Body) -> bool {
-    let mentions = |step: &&Instruction| step.op != Op::Load && step.words.contains(&variable);
-    first.iter().filter(mentions).all(|step| matches!(step.op, Op::Variable | Op::Store))
-        && !later.iter().flat_map(|block| block.1).any(|step| mentions(&step))
+/// Holds each variable of a function but those that are only loaded, and stored to in its first block.
+fn indirect_ids(first: &[Instruction], later: &[(Label, &[Instruction])]) -> FxHashSet<Id> {
+    let early = first.iter().filter(|step| !matches!(step.op, Op::Variable | Op::Store));
+    let steps = early.chain(later.iter().flat_map(|block| block.1));
+    steps.filter(|step| step.op != Op::Load).flat_map(|step| step.words).copied().collect()
 }
