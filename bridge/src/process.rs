@@ -1,7 +1,8 @@
 //! Runs other programs so that none, nor anything that it starts, outlives us.
 
 use std::cell::Cell;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -54,4 +55,34 @@ pub fn run(
     // It may have left the group.
     child.kill()?;
     child.wait().map(|_| None)
+}
+
+/// A program that has ended, and what it printed.
+pub(crate) struct Captured {
+    pub status: ExitStatus,
+    stdout: File,
+    stderr: File,
+}
+
+impl Captured {
+    pub fn stdout(&self) -> io::Result<Vec<u8>> {
+        contents(&self.stdout, u64::MAX)
+    }
+
+    pub fn stderr(&self, max_bytes: u64) -> io::Result<String> {
+        Ok(String::from_utf8_lossy(&contents(&self.stderr, max_bytes)?).into_owned())
+    }
+}
+
+fn contents(mut file: &File, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(max_bytes).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+/// `None` if it runs out of time. It prints to files, since a full pipe would stall it.
+pub(crate) fn capture(command: &mut Command, timeout: Duration) -> io::Result<Option<Captured>> {
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    Ok(run(command, timeout, &|| false)?.map(|status| Captured { status, stdout, stderr }))
 }

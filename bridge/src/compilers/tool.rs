@@ -2,8 +2,7 @@
 
 use super::{Failure, Request};
 use crate::process;
-use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -32,12 +31,6 @@ pub fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
 fn is_on_path(name: &str) -> bool {
     std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
         .any(|directory| directory.join(name).is_file())
-}
-
-fn contents(mut file: &File, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.take(limit).read_to_end(&mut bytes).map(|_| bytes)
 }
 
 impl Tool {
@@ -105,8 +98,7 @@ impl Tool {
                 .map(|directory| directory.path().join(name).with_extension(self.extension));
             path.unwrap_or_default().to_string_lossy().into_owned()
         });
-        let [mut stdin, stdout, stderr] =
-            [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
+        let mut stdin = tempfile::tempfile()?;
         if mentions(INPUT) {
             std::fs::write(&read, input)
         } else {
@@ -119,24 +111,17 @@ impl Tool {
                 .iter()
                 .map(|argument| argument.replace(INPUT, &read).replace(OUTPUT, &written)),
         );
-        command
-            .envs(self.environment.iter().cloned())
-            .stdin(stdin)
-            .stdout(stdout.try_clone()?)
-            .stderr(stderr.try_clone()?);
-        Ok(match process::run(&mut command, timeout, &|| false)? {
+        command.envs(self.environment.iter().cloned()).stdin(stdin);
+        Ok(match process::capture(&mut command, timeout)? {
             None => Err(Failure::TimedOut),
-            Some(status) if !status.success() => {
-                let said = contents(&stderr, LOG_BYTES)?;
-                Err(Failure::Crashed(
-                    format!("it ends with {status}\n{}", String::from_utf8_lossy(&said))
-                        .trim_end()
-                        .into(),
-                ))
+            Some(ended) if !ended.status.success() => {
+                let message =
+                    format!("it ends with {}\n{}", ended.status, ended.stderr(LOG_BYTES)?);
+                Err(Failure::Crashed(message.trim_end().into()))
             }
             Some(_) if mentions(OUTPUT) => std::fs::read(written)
                 .map_err(|error| Failure::Crashed(format!("it leaves no output: {error}"))),
-            Some(_) => Ok(contents(&stdout, u64::MAX)?),
+            Some(ended) => Ok(ended.stdout()?),
         })
     }
 }

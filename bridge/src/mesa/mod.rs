@@ -11,6 +11,7 @@ mod predicate;
 mod requirements;
 mod translate;
 
+use crate::process;
 use dialect::Dialect;
 use foldproof_ir::Rule;
 use foldproof_ir::syntax::Defines;
@@ -20,8 +21,11 @@ use serde::Deserialize;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 const NIR_DIRECTORY: &str = "src/compiler/nir";
+/// Mesa's largest rule file takes seconds.
+const PYTHON_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// One rule of one of Mesa's passes.
 pub struct Imported {
@@ -45,6 +49,8 @@ pub enum Error {
     NoPython(#[source] std::io::Error),
     #[error("Python failed:\n{0}")]
     Python(String),
+    #[error("Python did not finish within {} seconds, and was stopped", .0.as_secs())]
+    TimedOut(Duration),
     #[error("this is not a list of rules: {0}")]
     NotRules(#[from] serde_json::Error),
     #[error("the defines cannot be read: {0}")]
@@ -117,29 +123,38 @@ fn import(arguments: &[&OsStr], nir: Option<&Path>, defines: &str) -> Result<Vec
             .map(|error| format!("line {}: {}", line(error.span.start), error.message));
         Error::Defines(placed.join("; "))
     })?;
-    let dump = dump(arguments)?;
+    let dump = dump(arguments, PYTHON_TIMEOUT)?;
     let dialect = Dialect::detect(nir, &dump);
     Ok(dump.rules.into_iter().map(|rule| translate::translate(rule, &dialect, &defines)).collect())
 }
 
-fn dump(arguments: &[&OsStr]) -> Result<Dump, Error> {
-    let scratch = tempfile::tempdir()?;
-    let output = Command::new("python3")
-        // -B keeps bytecode out of the checkout, and a fixed hash seed keeps the rules in one
-        // order.
-        .args(["-B", "-c", include_str!("dump_rules.py")])
-        .env("PYTHONHASHSEED", "0")
-        .args(arguments)
-        .current_dir(scratch.path())
-        .stdin(Stdio::null())
-        .output()
-        .map_err(Error::NoPython)?;
-    if !output.status.success() {
-        let trace = String::from_utf8_lossy(&output.stderr);
-        let theirs = trace
+fn dump(arguments: &[&OsStr], timeout: Duration) -> Result<Dump, Error> {
+    let (scratch, mut python) = (tempfile::tempdir()?, Command::new("python3"));
+    // -B keeps bytecode out of the checkout, and a fixed hash seed keeps the rules in one order.
+    python.args(["-B", "-c", include_str!("dump_rules.py")]).env("PYTHONHASHSEED", "0");
+    python.args(arguments).current_dir(scratch.path()).stdin(Stdio::null());
+    let ended = process::capture(&mut python, timeout).map_err(Error::NoPython)?;
+    let ended = ended.ok_or(Error::TimedOut(timeout))?;
+    if !ended.status.success() {
+        let trace = ended.stderr(u64::MAX)?;
+        let mut theirs = trace
             .lines()
             .filter(|line| !line.contains("File \"<string>\"") && !line.starts_with("Traceback"));
-        return Err(Error::Python(theirs.collect::<Vec<_>>().join("\n")));
+        return Err(Error::Python(theirs.join("\n")));
     }
-    Ok(serde_json::from_slice(&output.stdout)?)
+    Ok(serde_json::from_slice(&ended.stdout()?)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_file_that_hangs_is_stopped() {
+        let directory = tempfile::tempdir().unwrap();
+        let file = directory.path().join("rules.py");
+        std::fs::write(&file, "import time\ntime.sleep(600)").unwrap();
+        let arguments = ["file".as_ref(), file.as_os_str(), directory.path().as_os_str()];
+        assert!(matches!(dump(&arguments, Duration::from_millis(200)), Err(Error::TimedOut(_))));
+    }
 }
