@@ -1,7 +1,8 @@
 //! Our values are just bits, and other languages' are floats or integers.
 
-use foldproof_ir::program::{Exit, Flow, Instruction, Operand};
+use foldproof_ir::program::{BlockId, Exit, Flow, Instruction, Operand, Value};
 use foldproof_ir::{Base, Function, Opcode};
+use itertools::Itertools;
 
 pub struct Typing<'f> {
     pub function: &'f Function,
@@ -63,14 +64,32 @@ impl<'f> Typing<'f> {
         }
     }
 
+    /// Each operand, and whether the instruction needs it to be a float.
+    pub fn operands(&self, instruction: &Instruction) -> Vec<(Operand, bool)> {
+        let operands = instruction.operands.iter().enumerate();
+        operands.map(|(index, &operand)| (operand, self.takes_float(instruction, index))).collect()
+    }
+
+    /// Each phi that a block leads to, and the operand that the block gives it.
+    pub fn phi_operands_from(&self, block: BlockId) -> Vec<(Value, Operand)> {
+        let (blocks, mut found) = (&self.function.blocks, Vec::new());
+        for &target in blocks[block].exit.targets().iter().dedup() {
+            for phi in &blocks[target].phis {
+                let given = phi.incoming.iter().filter(|(from, _)| *from == block);
+                found.extend(given.map(|&(_, operand)| (phi.result, operand)));
+            }
+        }
+        found
+    }
+
     pub fn bits(&self, operand: Operand) -> u8 {
         self.function.operand_type(operand).bits
     }
 
     /// What the first return gives.
     pub fn results(&self) -> &'f [Operand] {
-        let exits = self.function.blocks.iter().map(|block| &block.exit);
-        { exits }.find(|exit| matches!(exit, Exit::Return(_))).map_or(&[], Exit::operands)
+        let mut exits = self.function.blocks.iter().map(|block| &block.exit);
+        exits.find(|exit| matches!(exit, Exit::Return(_))).map_or(&[], Exit::operands)
     }
 }
 

@@ -140,8 +140,8 @@ pub fn open(request: Request) -> Result<Box<dyn Compiler>, String> {
         ));
     };
     let compiler = open(request)?;
-    let settings = compiler.profile().dialect.iter().flat_map(|dialect| &dialect.settings);
-    probe(&*compiler, &{ settings }.next().cloned().unwrap_or_default())
+    let plainest = compiler.profile().dialect.as_ref().and_then(|dialect| dialect.settings.first());
+    probe(&*compiler, &plainest.cloned().unwrap_or_default())
         .map_err(|why| format!("{name} fails on a trivial program: {why}"))?;
     Ok(compiler)
 }

@@ -1,7 +1,7 @@
 //! Compilers that give a program back in the language that they were given.
 
 use super::tool::{INPUT, OUTPUT, Tool, words};
-use super::{Compiler, Failure, Language, Outcome, Profile, Reproducer, Request, probe};
+use super::{Compiler, Failure, Language, Outcome, Profile, Reproducer, Request, Setting, probe};
 use foldproof_ir::Features;
 use foldproof_ir::case::Case;
 use std::time::Duration;
@@ -51,16 +51,13 @@ impl Optimizer {
             Profile { request, version, dialect: language.dialect(), batch: 512, translates: true };
         let mut optimizer =
             Optimizer { tool: Tool { extension: language.extension(), ..tool }, language, profile };
-        let settings = optimizer.profile.dialect.iter().flat_map(|dialect| &dialect.settings);
-        let newer =
-            { settings }.find(|setting| setting.features.contains(Features::FLOAT_CONTROLS2));
-        if newer.is_some_and(|setting| probe(&optimizer, setting).is_err()) {
-            let dialect = optimizer.profile.dialect.iter_mut();
-            dialect.for_each(|dialect| {
-                dialect
-                    .settings
-                    .retain(|setting| !setting.features.contains(Features::FLOAT_CONTROLS2))
-            });
+        let is_newer = |setting: &Setting| setting.features.contains(Features::FLOAT_CONTROLS2);
+        let mut settings = optimizer.profile.dialect.iter().flat_map(|dialect| &dialect.settings);
+        let newer = settings.find(|setting| is_newer(setting));
+        if newer.is_some_and(|setting| probe(&optimizer, setting).is_err())
+            && let Some(dialect) = &mut optimizer.profile.dialect
+        {
+            dialect.settings.retain(|setting| !is_newer(setting));
         }
         Box::new(optimizer)
     }

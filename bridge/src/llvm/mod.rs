@@ -1,8 +1,11 @@
 //! LLVM IR as text: the subset that arithmetic code compiles to.
 
 mod attributes;
+mod composites;
 mod definition;
+mod exits;
 mod instructions;
+mod intrinsics;
 mod meanings;
 mod memory;
 mod read;
@@ -11,10 +14,10 @@ mod types;
 mod write;
 
 pub(crate) use attributes::is_of_class;
-pub use definition::{Definition, Passed, Role, Signature, definitions};
+pub use definition::{Definition, Role, Signature, definitions};
 pub(crate) use meanings::{comparison, intrinsic, poison, undefined_behaviour};
-pub use types::Type;
-pub use write::{is_written, write};
+pub(crate) use types::Type;
+pub(crate) use write::{is_written, write};
 
 pub(crate) fn argument_key(scalar: usize) -> String {
     format!("argument {scalar}")

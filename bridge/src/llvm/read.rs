@@ -2,6 +2,7 @@
 
 use super::attributes::Attributes;
 use super::definition::Tables;
+use super::exits::EXITS;
 use super::tokens::{Cursor, bare};
 use super::types::{MAX_NESTING, Type, literal};
 use crate::lift::{Label, Lifter, Result, Scalars, Unsupported, constant, unsupported};
@@ -11,8 +12,6 @@ use foldproof_ir::shader::Var;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-
-pub(super) const EXITS: [&str; 4] = ["ret", "br", "switch", "unreachable"];
 
 pub(super) struct Reader<'t> {
     pub lifter: Lifter,

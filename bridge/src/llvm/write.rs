@@ -2,6 +2,7 @@
 
 use super::types::spelled;
 use crate::typing::{Typing, family_name};
+use foldproof_ir::bits::mask;
 use foldproof_ir::program::{Exit, Instruction, Operand};
 use foldproof_ir::{Format, Function, Opcode, Words};
 use itertools::Itertools;
@@ -81,13 +82,12 @@ impl Writer<'_> {
 
     fn read(&mut self, operand: Operand, is_float: bool) -> String {
         let (own, wanted) = (self.ty(operand), type_name(self.typing.bits(operand), is_float));
-        match (operand, operand.value()) {
-            (Operand::Constant { value, bits }, _) => spelled(value, bits, is_float),
-            (_, value) if own == wanted => format!("%v{}", value.map_or(0, |value| value.0)),
-            (_, value) => self.temporary(format_args!(
-                "bitcast {own} %v{} to {wanted}",
-                value.map_or(0, |value| value.0)
-            )),
+        match operand {
+            Operand::Constant { value, bits } => spelled(value, bits, is_float),
+            Operand::Value(value) | Operand::Component(value, _) => match own == wanted {
+                true => format!("%v{}", value.0),
+                false => self.temporary(format_args!("bitcast {own} %v{} to {wanted}", value.0)),
+            },
         }
     }
 
@@ -125,22 +125,11 @@ impl Writer<'_> {
                 self.line(format_args!("  %v{value} = phi {ty} {}", incoming.format(", ")));
             }
             block.instructions.iter().for_each(|instruction| self.instruction(instruction));
-            for phi in block
-                .exit
-                .targets()
-                .iter()
-                .dedup()
-                .flat_map(|&target| &function.blocks[target].phis)
-            {
-                let result = Operand::Value(phi.result);
-                for &(_, operand) in phi.incoming.iter().filter(|(from, _)| *from == id) {
-                    let (ty, operand) =
-                        (self.ty(result), self.read(operand, self.typing.is_float(result)));
-                    self.line(format_args!(
-                        "  %v{}.{id} = bitcast {ty} {operand} to {ty}",
-                        phi.result.0
-                    ));
-                }
+            for (phi, operand) in self.typing.phi_operands_from(id) {
+                let result = Operand::Value(phi);
+                let (ty, operand) =
+                    (self.ty(result), self.read(operand, self.typing.is_float(result)));
+                self.line(format_args!("  %v{}.{id} = bitcast {ty} {operand} to {ty}", phi.0));
             }
             self.exit(&block.exit, &returned);
         }
@@ -199,14 +188,9 @@ impl Writer<'_> {
     ) {
         let (result_operand, name) = (Operand::Value(*result), family_name(*opcode));
         let gives_float = self.typing.is_float(result_operand);
-
-        let mut read = operands
-            .iter()
-            .enumerate()
-            .map(|(index, &operand)| {
-                self.read(operand, self.typing.takes_float(instruction, index))
-            })
-            .collect_vec();
+        let operands_read = self.typing.operands(instruction).into_iter();
+        let mut read =
+            operands_read.map(|(operand, is_float)| self.read(operand, is_float)).collect_vec();
         let (bits, to_bits) = (self.typing.bits(operands[0]), self.typing.bits(result_operand));
         let (ty, to) =
             (type_name(bits, self.typing.takes_float(instruction, 0)), self.ty(result_operand));
@@ -214,7 +198,7 @@ impl Writer<'_> {
             opcode.family.is_none() && (self.typing.takes_float(instruction, 0) || gives_float);
         let flags = licences.words().filter(|_| has_flags).map(|word| format!(" {word}")).join("");
         match name {
-            "inot" => read.push(spelled(u64::MAX >> (64 - bits), bits, false)),
+            "inot" => read.push(spelled(mask(bits), bits, false)),
             "ineg" => read.insert(0, spelled(0, bits, false)),
             "ishl" | "ishr" | "ushr" => read[1] = self.count(operands[1], &read[1], bits),
             _ => {}

@@ -1,67 +1,20 @@
 //! Our functions as compute shaders. What the module means is for the reader to say.
 
 use super::assembler::{Assembler, GLSL, Section, text};
-use super::environment::fast_math;
+use super::float_controls;
 use super::layout::{INVOCATIONS, Layout, Slot};
+use super::merges::merges;
 use super::module::{Id, Scalar};
+use super::spellings::Spelling::{Core, Extended};
+use super::spellings::{is_written, spelling};
 use crate::typing::{Typing, family_name};
 use foldproof_ir::program::{BlockId, Exit, Flow, Instruction, Operand, Value};
-use foldproof_ir::{Control, Features, Format, Function, Licences, Opcode};
+use foldproof_ir::{Format, Function};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use spirv::{
-    BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op as Glsl, Op,
-    StorageClass,
-};
-
-#[derive(Clone, Copy)]
-enum Spelling {
-    Core(Op),
-    Extended(Glsl),
-}
-
-use Spelling::{Core, Extended};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 const WORD: Scalar = (32, false);
-
-#[rustfmt::skip]
-const NUMBERS: [(&str, Spelling); 55] = [
-    ("fadd", Core(Op::FAdd)), ("fsub", Core(Op::FSub)), ("fmul", Core(Op::FMul)), ("fdiv", Core(Op::FDiv)),
-    ("fneg", Core(Op::FNegate)), ("fabs", Extended(Glsl::FAbs)), ("fmin", Extended(Glsl::FMin)), ("fmax", Extended(Glsl::FMax)),
-    ("ffma", Extended(Glsl::Fma)), ("fsat", Extended(Glsl::FClamp)), ("ffloor", Extended(Glsl::Floor)),
-    ("fceil", Extended(Glsl::Ceil)), ("ftrunc", Extended(Glsl::Trunc)), ("fround_even", Extended(Glsl::RoundEven)),
-    ("feq", Core(Op::FOrdEqual)), ("fneu", Core(Op::FUnordNotEqual)), ("flt", Core(Op::FOrdLessThan)),
-    ("fge", Core(Op::FOrdGreaterThanEqual)), ("fltu", Core(Op::FUnordLessThan)),
-    ("fgeu", Core(Op::FUnordGreaterThanEqual)), ("fneo", Core(Op::FOrdNotEqual)),
-    ("ieq", Core(Op::IEqual)), ("ine", Core(Op::INotEqual)), ("ilt", Core(Op::SLessThan)),
-    ("ige", Core(Op::SGreaterThanEqual)), ("ult", Core(Op::ULessThan)), ("uge", Core(Op::UGreaterThanEqual)),
-    ("iadd", Core(Op::IAdd)), ("isub", Core(Op::ISub)), ("imul", Core(Op::IMul)), ("ineg", Core(Op::SNegate)),
-    ("udiv", Core(Op::UDiv)), ("idiv", Core(Op::SDiv)), ("umod", Core(Op::UMod)), ("iabs", Extended(Glsl::SAbs)),
-    ("iand", Core(Op::BitwiseAnd)), ("ior", Core(Op::BitwiseOr)), ("ixor", Core(Op::BitwiseXor)), ("inot", Core(Op::Not)),
-    ("ishl", Core(Op::ShiftLeftLogical)), ("ishr", Core(Op::ShiftRightArithmetic)), ("ushr", Core(Op::ShiftRightLogical)),
-    ("imin", Extended(Glsl::SMin)), ("imax", Extended(Glsl::SMax)), ("umin", Extended(Glsl::UMin)), ("umax", Extended(Glsl::UMax)),
-    ("bcsel", Core(Op::Select)), ("mov", Core(Op::CopyObject)),
-    ("f2f", Core(Op::FConvert)), ("i2i", Core(Op::SConvert)), ("u2u", Core(Op::UConvert)),
-    ("u2f", Core(Op::ConvertUToF)), ("i2f", Core(Op::ConvertSToF)), ("f2u", Core(Op::ConvertFToU)), ("f2i", Core(Op::ConvertFToS)),
-];
-
-#[rustfmt::skip]
-const BOOLEANS: [(&str, Spelling); 10] = [
-    ("iand", Core(Op::LogicalAnd)), ("ior", Core(Op::LogicalOr)), ("ixor", Core(Op::LogicalNotEqual)),
-    ("inot", Core(Op::LogicalNot)), ("ieq", Core(Op::LogicalEqual)), ("ine", Core(Op::LogicalNotEqual)),
-    ("bcsel", Core(Op::Select)), ("mov", Core(Op::CopyObject)), ("b2f", Core(Op::Select)), ("b2i", Core(Op::Select)),
-];
-
-fn spelling(opcode: Opcode, size: u8) -> Option<Spelling> {
-    let rows = if size == 1 { &BOOLEANS[..] } else { &NUMBERS[..] };
-    let row = rows.iter().find(|row| row.0 == family_name(opcode));
-    row.map(|row| row.1).filter(|_| size != 8 && opcode.output.bits != Some(8))
-}
-
-/// Whether an opcode can be written at a size.
-pub fn is_written(opcode: Opcode, size: u8) -> bool {
-    spelling(opcode, size).is_some()
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -79,32 +32,19 @@ pub fn write(functions: &[&Function], purpose: Purpose) -> (Vec<u8>, Vec<Option<
         let (order, layout) = (Flow::of(function).order, Layout::of(&typing));
         let has_bytes = function.operands().any(|operand| typing.bits(operand) == 8);
         let merges = merges(function, &order).filter(|_| !has_bytes)?;
-        let (values, incoming, formats) = Default::default();
-        Writer { module: &mut module, purpose, typing, values, incoming, formats }
-            .shader(index, &layout, &order, &merges);
+        let writer = Writer {
+            module: &mut module,
+            purpose,
+            typing,
+            values: FxHashMap::default(),
+            incoming: FxHashMap::default(),
+            formats: [false; 3],
+        };
+        writer.shader(index, &layout, &order, &merges);
         Some(layout)
     });
     let layouts = layouts.collect();
     (module.finish(), layouts)
-}
-
-/// Where the arms of each branch meet. `None` for a loop, a second return, or a meeting of two branches.
-fn merges(function: &Function, order: &[BlockId]) -> Option<FxHashMap<BlockId, BlockId>> {
-    let (mut after, mut merges) = (vec![None; order.len()], FxHashMap::default());
-    for (rank, &block) in order.iter().enumerate().rev().skip(1) {
-        let targets = function.blocks[block].exit.targets().iter().dedup();
-        let ranks: Vec<_> = targets
-            .map(|target| order.iter().position(|other| other == target).filter(|&at| at > rank))
-            .collect::<Option<_>>()?;
-        let (mut a, mut b) = (*ranks.first()?, *ranks.last()?);
-        while a != b {
-            (a, b) = (after[a.min(b)]?, a.max(b));
-        }
-        after[rank] = Some(a);
-        merges.extend((ranks.len() > 1).then_some((block, order[a])));
-    }
-    (merges.values().all_unique() && function.blocks[*order.last()?].exit.targets().is_empty())
-        .then_some(merges)
 }
 
 struct Writer<'w> {
@@ -253,11 +193,9 @@ impl Writer<'_> {
             Op::ExecutionMode,
             &[entry, ExecutionMode::LocalSize as u32, INVOCATIONS as u32, 1, 1],
         );
-        Format::ALL
-            .into_iter()
-            .zip(self.formats)
-            .filter(|used| used.1)
-            .for_each(|(format, _)| self.float_controls(entry, format));
+        for (format, _) in Format::ALL.into_iter().zip(self.formats).filter(|used| used.1) {
+            float_controls::declare(self.module, entry, function, format);
+        }
     }
 
     fn load_parameters(&mut self, base: [Id; 2], layout: &Layout) {
@@ -291,55 +229,6 @@ impl Writer<'_> {
         self.module.add(Section::Code, Op::Return, &[]);
     }
 
-    fn float_controls(&mut self, entry: Id, format: Format) {
-        let (&Function { mode, features, .. }, module) = (self.typing.function, &mut *self.module);
-        let (flushes, unpreserved) =
-            (mode.controls.is_on(Control::Flush, format), mode.unpreserved[format as usize]);
-        let (toward_zero, is_second) = (
-            mode.controls.is_on(Control::TowardZero, format),
-            features.contains(Features::FLOAT_CONTROLS2),
-        );
-        let modes = [
-            (flushes, ExecutionMode::DenormFlushToZero, Capability::DenormFlushToZero),
-            (
-                !flushes && !mode.controls.may_flush(format),
-                ExecutionMode::DenormPreserve,
-                Capability::DenormPreserve,
-            ),
-            (toward_zero, ExecutionMode::RoundingModeRTZ, Capability::RoundingModeRTZ),
-            (
-                !toward_zero && !features.contains(Features::ANY_ROUNDING),
-                ExecutionMode::RoundingModeRTE,
-                Capability::RoundingModeRTE,
-            ),
-            (
-                !is_second && unpreserved.is_empty(),
-                ExecutionMode::SignedZeroInfNanPreserve,
-                Capability::SignedZeroInfNanPreserve,
-            ),
-        ];
-        for (_, kind, capability) in modes.into_iter().filter(|row| row.0) {
-            module.capabilities.insert(capability);
-            module.add(
-                Section::ExecutionModes,
-                Op::ExecutionMode,
-                &[entry, kind as u32, format.bits().into()],
-            );
-        }
-        if is_second {
-            let (ty, mask) = (
-                module.ty((format.bits(), true)),
-                module.constant(WORD, fast_math(unpreserved).into()),
-            );
-            module.capabilities.insert(Capability::FloatControls2);
-            module.add(
-                Section::ExecutionModes,
-                Op::ExecutionModeId,
-                &[entry, ExecutionMode::FPFastMathDefault as u32, ty, mask],
-            );
-        }
-    }
-
     /// All but its exit.
     fn block(&mut self, id: BlockId, labels: &[Id]) {
         let blocks = &self.typing.function.blocks;
@@ -352,29 +241,21 @@ impl Writer<'_> {
             self.values.insert(phi.result, result);
         }
         blocks[id].instructions.iter().for_each(|instruction| self.instruction(instruction));
-        for phi in blocks[id].exit.targets().iter().dedup().flat_map(|&target| &blocks[target].phis)
-        {
-            for &(_, operand) in phi.incoming.iter().filter(|(from, _)| *from == id) {
-                let operand = self.read(operand, self.typing.is_float(Operand::Value(phi.result)));
-                self.incoming.entry(phi.result).or_default().extend([operand, labels[id]]);
-            }
+        for (phi, operand) in self.typing.phi_operands_from(id) {
+            let operand = self.read(operand, self.typing.is_float(Operand::Value(phi)));
+            self.incoming.entry(phi).or_default().extend([operand, labels[id]]);
         }
     }
 
     fn instruction(
         &mut self,
-        instruction @ Instruction { result, opcode, licences, operands, .. }: &Instruction,
+        instruction @ Instruction { result, opcode, operands, .. }: &Instruction,
     ) {
         let (function, scalar @ (bits, gives_float)) =
             (self.typing.function, self.scalar(Operand::Value(*result)));
-
-        let mut read = operands
-            .iter()
-            .enumerate()
-            .map(|(index, &operand)| {
-                self.read(operand, self.typing.takes_float(instruction, index))
-            })
-            .collect_vec();
+        let operands_read = self.typing.operands(instruction).into_iter();
+        let mut read =
+            operands_read.map(|(operand, is_float)| self.read(operand, is_float)).collect_vec();
         let (size, one) = (
             function.size_of(instruction),
             Format::of(bits).filter(|_| gives_float).map_or(1, Format::one),
@@ -405,15 +286,8 @@ impl Writer<'_> {
         };
         self.values.insert(*result, id);
 
-        let is_float = opcode.is_float() && !matches!(spelling, Core(Op::Select | Op::CopyObject));
-        let decoration = match function.features.contains(Features::FLOAT_CONTROLS2) {
-            true => (is_float && *licences != function.default_licences(instruction))
-                .then(|| vec![Decoration::FPFastMathMode as u32, fast_math(*licences)]),
-            false => (is_float && !licences.intersects(Licences::FUSING))
-                .then(|| vec![Decoration::NoContraction as u32]),
-        };
-        decoration.into_iter().for_each(|words| {
-            self.module.add(Section::Decorations, Op::Decorate, &[vec![id], words].concat())
-        });
+        if opcode.is_float() && !matches!(spelling, Core(Op::Select | Op::CopyObject)) {
+            float_controls::decorate(self.module, id, function, instruction);
+        }
     }
 }

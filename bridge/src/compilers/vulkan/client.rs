@@ -4,6 +4,7 @@
 //! after they are destroyed. What lives as long as the process is left to its end.
 
 #![allow(unsafe_code, reason = "each call into a Vulkan driver is")]
+#![warn(clippy::undocumented_unsafe_blocks)]
 
 use super::protocol::{Answer, Claims, Device, Job, Order, Reply};
 use ash::khr::{pipeline_executable_properties as executables, shader_float_controls2};
@@ -27,6 +28,7 @@ struct Client {
 /// The one buffer, and what it takes to dispatch on it.
 struct Bench {
     words: *mut u64,
+    length: usize,
     set: vk::DescriptorSet,
     commands: vk::CommandBuffer,
 }
@@ -34,9 +36,11 @@ struct Bench {
 /// Answers the order on standard input.
 pub fn serve() -> Result<()> {
     let order: Order = serde_json::from_str(&std::io::read_to_string(std::io::stdin())?)?;
+    // SAFETY: the system's loader is trusted, and is never unloaded while it is in use.
     let entry = unsafe { ash::Entry::load() }
         .map_err(|error| format!("cannot load Vulkan; install Debian's libvulkan1 ({error})"))?;
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
+    // SAFETY: the structures outlive the call.
     let instance = unsafe {
         entry.create_instance(
             &vk::InstanceCreateInfo::default().application_info(&application),
@@ -70,12 +74,14 @@ fn properties(
 ) -> (vk::PhysicalDeviceProperties, vk::PhysicalDeviceVulkan12Properties<'static>) {
     let mut newer = vk::PhysicalDeviceVulkan12Properties::default();
     let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut newer);
+    // SAFETY: the device is this instance's, and a driver skips structures that it does not know.
     unsafe { instance.get_physical_device_properties2(physical, &mut all) };
     (all.properties, newer)
 }
 
 /// Hardware comes before a CPU.
 fn choose(instance: &ash::Instance, wanted: &str) -> Result<vk::PhysicalDevice> {
+    // SAFETY: the instance is never destroyed.
     let fitting = unsafe { instance.enumerate_physical_devices() }
         .unwrap_or_default()
         .into_iter()
@@ -145,6 +151,7 @@ fn describe(
 
 impl Client {
     fn open(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Result<(Client, Device)> {
+        // SAFETY: `choose` had the device from this instance.
         let offered = unsafe { instance.enumerate_device_extension_properties(physical) }?;
         let has = |name: &CStr| {
             offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
@@ -170,9 +177,11 @@ impl Client {
         if has(executables::NAME) {
             features = features.push_next(&mut listings);
         }
+        // SAFETY: the chain holds only structures of Vulkan 1.2 and of extensions on offer.
         unsafe { instance.get_physical_device_features2(physical, &mut features) };
         features.features.robust_buffer_access = vk::FALSE;
 
+        // SAFETY: the device is this instance's.
         let families = unsafe { instance.get_physical_device_queue_family_properties(physical) };
         let family = families
             .iter()
@@ -188,12 +197,14 @@ impl Client {
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
             .push_next(&mut features);
+        // SAFETY: it asks only for features, extensions and a queue that the device reported.
         let device = unsafe { instance.create_device(physical, &info, None) }?;
         let halves =
             arithmetic.shader_float16 & basic.shader_int16 & storage.storage_buffer16_bit_access;
         let has_sizes = [halves, vk::TRUE, basic.shader_float64 & basic.shader_int64]
             .map(|claim| claim == vk::TRUE);
 
+        // SAFETY: the device is this instance's.
         let memory = unsafe { instance.get_physical_device_memory_properties(physical) };
         let coherent =
             vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
@@ -207,12 +218,14 @@ impl Client {
             .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
             .descriptor_count(1);
         let bindings = [binding.stage_flags(vk::ShaderStageFlags::COMPUTE)];
+        // SAFETY: the bindings outlive the call.
         let set_layout = unsafe {
             device.create_descriptor_set_layout(
                 &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
                 None,
             )
         }?;
+        // SAFETY: the set layout is this device's, and is never destroyed.
         let layout = unsafe {
             device.create_pipeline_layout(
                 &vk::PipelineLayoutCreateInfo::default().set_layouts(&[set_layout]),
@@ -233,11 +246,13 @@ impl Client {
         ))
     }
 
-    fn bench(&self, words: usize) -> Result<Bench> {
+    fn bench(&self, length: usize) -> Result<Bench> {
         let (device, kind) = (&self.device, vk::DescriptorType::STORAGE_BUFFER);
         let info = vk::BufferCreateInfo::default()
-            .size(8 * words as u64)
+            .size(8 * length as u64)
             .usage(vk::BufferUsageFlags::STORAGE_BUFFER);
+        // SAFETY: each handle is made here from this device. Vulkan promises a coherent type of
+        // memory for every such buffer.
         unsafe {
             let buffer = device.create_buffer(&info, None)?;
             let needs = device.get_buffer_memory_requirements(buffer);
@@ -277,7 +292,7 @@ impl Client {
             let info = vk::CommandBufferAllocateInfo::default()
                 .command_pool(device.create_command_pool(&info, None)?)
                 .command_buffer_count(1);
-            Ok(Bench { words, set, commands: device.allocate_command_buffers(&info)?[0] })
+            Ok(Bench { words, length, set, commands: device.allocate_command_buffers(&info)?[0] })
         }
     }
 
@@ -286,6 +301,7 @@ impl Client {
             ash::util::read_spv(&mut std::io::Cursor::new(module))?,
             bench.filter(|_| !buffers.is_empty()),
         );
+        // SAFETY: the code is our writer's. Should a driver crash on it, only this process ends.
         let module = unsafe {
             self.device
                 .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)
@@ -302,9 +318,10 @@ impl Client {
             .stage(stage)
             .layout(self.layout)
             .flags(flags)];
-        let pipeline =
-            unsafe { self.device.create_compute_pipelines(vk::PipelineCache::null(), &info, None) }
-                .map_err(|failed| failed.1)?[0];
+        let cache = vk::PipelineCache::null();
+        // SAFETY: the module has an entry point `f0`, whose one buffer is the layout's.
+        let pipelines = unsafe { self.device.create_compute_pipelines(cache, &info, None) };
+        let pipeline = pipelines.map_err(|failed| failed.1)?[0];
         let assembly = match bench {
             Some(bench) => buffers
                 .iter_mut()
@@ -312,6 +329,7 @@ impl Client {
                 .map(|()| String::new()),
             None => self.assembly(pipeline),
         };
+        // SAFETY: each dispatch that was submitted has been waited for, and neither is used again.
         unsafe {
             self.device.destroy_pipeline(pipeline, None);
             self.device.destroy_shader_module(module, None);
@@ -319,17 +337,18 @@ impl Client {
         Ok(Answer { buffers, assembly: assembly? })
     }
 
-    /// The bench was made for the longest buffer of all.
     fn dispatch(
         &self,
         pipeline: vk::Pipeline,
-        &Bench { words, set, commands }: &Bench,
+        &Bench { words, length, set, commands }: &Bench,
         buffer: &mut [u64],
     ) -> Result<()> {
+        assert!(buffer.len() <= length, "the bench was made for the longest buffer of all");
         let (device, point) = (&self.device, vk::PipelineBindPoint::COMPUTE);
         let to_host = [vk::MemoryBarrier::default()
             .src_access_mask(vk::AccessFlags::SHADER_WRITE)
             .dst_access_mask(vk::AccessFlags::HOST_READ)];
+        // SAFETY: the mapping is aligned and holds `length` words, and the queue is idle at both copies.
         unsafe {
             words.copy_from(buffer.as_ptr(), buffer.len());
             device.begin_command_buffer(commands, &Default::default())?;
@@ -360,6 +379,7 @@ impl Client {
 
     fn assembly(&self, pipeline: vk::Pipeline) -> Result<String> {
         let info = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline);
+        // SAFETY: the pipeline was made to capture these. Without the extension, `ash` panics.
         let mut forms =
             unsafe { self.executables.get_pipeline_executable_internal_representations(&info) }?;
         let form = forms
@@ -373,6 +393,7 @@ impl Client {
             self.executables.fp().get_pipeline_executable_internal_representations_khr,
             forms.len() as u32,
         );
+        // SAFETY: `count` is the length of `forms`, and `bytes` has the size that its form states.
         unsafe { fill(self.device.handle(), &info, &mut count, forms.as_mut_ptr()) }.result()?;
         Ok(text(CStr::from_bytes_until_nul(&bytes)))
     }

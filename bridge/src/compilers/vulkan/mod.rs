@@ -1,11 +1,12 @@
 //! Vulkan drivers: any, by running its shaders, and RADV also by reading its assembly.
 
+mod claims;
 mod client;
 mod protocol;
 
 pub use client::serve;
 
-use super::language::{denormals, read_spirv, slot_keys, toward_zero};
+use super::language::{read_spirv, slot_keys};
 use super::tool::{STARTING_TIME, Tool, words};
 use super::{
     Compiler, Dialect, Failure, Language, Outcome, Product, Profile, Reproducer, Request, SENTINEL,
@@ -16,9 +17,9 @@ use crate::lift::{Lifted, Unsupported};
 use crate::spirv::{self, INVOCATIONS, Layout};
 use foldproof_ir::bits::mask;
 use foldproof_ir::case::Case;
-use foldproof_ir::{Control, Features, Format};
+use foldproof_ir::{Control, Format};
 use itertools::Itertools;
-use protocol::{Answer, Claims, Device, Job, Order, Reply};
+use protocol::{Answer, Device, Job, Order, Reply};
 use std::time::Duration;
 
 /// The argument with which our own program runs [`serve`].
@@ -65,36 +66,6 @@ pub fn aco(request: Request) -> Result<Box<dyn Compiler>, String> {
     }
 }
 
-/// Those that the device claims.
-fn settings(device: &Device) -> Vec<Setting> {
-    let usable =
-        || Format::ALL.into_iter().zip(device.widths).filter(|(_, claims)| claims.is_usable);
-    let is_apart = |a: Format, b: Format| {
-        a != b && device.independence[usize::from(a == Format::F32 || b == Format::F32)]
-    };
-    let declaring = |flushes: bool| {
-        let claims = |claims: Claims| {
-            if flushes { claims.flushes_denormals } else { claims.keeps_denormals }
-        };
-        denormals(|format| {
-            usable().all(|(other, own)| is_apart(format, other) || claims(own)).then_some(flushes)
-        })
-    };
-    let modes = [denormals(|_| None), declaring(false), declaring(true)].into_iter().unique();
-    let has_nearest = usable().all(|(_, claims)| claims.rounds_to_nearest);
-    let rounding = if has_nearest { Features::empty() } else { Features::ANY_ROUNDING };
-    let truncating = usable()
-        .all(|(_, claims)| claims.rounds_toward_zero)
-        .then(|| toward_zero(declaring(false)));
-    let kinds = [Features::empty()]
-        .into_iter()
-        .chain(device.has_float_controls2.then_some(Features::FLOAT_CONTROLS2));
-    let settings = modes.chain(truncating).cartesian_product(kinds);
-    settings
-        .map(|(controls, kind)| Setting { controls, features: kind | rounding, chip: None })
-        .collect()
-}
-
 /// For each dispatch, the inputs in their slots and the sentinel in the others.
 fn buffers(case: &Case, layout: &Layout) -> Vec<Vec<u64>> {
     let record = |input: &Vec<u64>| {
@@ -106,6 +77,30 @@ fn buffers(case: &Case, layout: &Layout) -> Vec<Vec<u64>> {
         .collect()
 }
 
+/// Our own program, as the client of the driver that is asked for.
+fn client_tool(request: &Request, is_radv: bool) -> Result<Tool, String> {
+    let program = std::env::current_exe()
+        .map_err(|error| format!("cannot find foldproof itself: {error}"))?;
+    let mut environment =
+        vec![("MESA_SHADER_CACHE_DISABLE", "true".into()), ("LP_NUM_THREADS", "1".into())];
+    if request.exe.is_none() && is_radv {
+        // Loading the other drivers takes longer than compiling a shader.
+        environment.push(("VK_LOADER_DRIVERS_SELECT", "*radeon*".into()));
+    }
+    if let Some(manifest) = &request.exe {
+        std::fs::metadata(manifest)
+            .map_err(|error| format!("cannot read the driver's manifest {manifest}: {error}"))?;
+        environment
+            .extend(["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, manifest.clone())));
+    }
+    Ok(Tool {
+        program: program.to_string_lossy().into(),
+        arguments: words([SUBCOMMAND]),
+        environment,
+        extension: "",
+    })
+}
+
 impl Driver {
     /// It is read as assembly if it has families.
     fn open(
@@ -113,29 +108,8 @@ impl Driver {
         request: Request,
         families: Vec<String>,
     ) -> Result<Box<dyn Compiler>, String> {
-        let program = std::env::current_exe()
-            .map_err(|error| format!("cannot find foldproof itself: {error}"))?;
-        let mut environment =
-            vec![("MESA_SHADER_CACHE_DISABLE", "true".into()), ("LP_NUM_THREADS", "1".into())];
-        if request.exe.is_none() && !families.is_empty() {
-            // Loading the other drivers takes longer than compiling a shader.
-            environment.push(("VK_LOADER_DRIVERS_SELECT", "*radeon*".into()));
-        }
-        if let Some(manifest) = &request.exe {
-            std::fs::metadata(manifest).map_err(|error| {
-                format!("cannot read the driver's manifest {manifest}: {error}")
-            })?;
-            environment.extend(
-                ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, manifest.clone())),
-            );
-        }
-        let tool = Tool {
-            program: program.to_string_lossy().into(),
-            arguments: words([SUBCOMMAND]),
-            environment,
-            extension: "",
-        };
         let translates = !families.is_empty();
+        let tool = client_tool(&request, translates)?;
         let profile = Profile {
             request,
             version: String::new(),
@@ -145,28 +119,10 @@ impl Driver {
         };
         let mut driver = Driver { tool, device, profile };
 
-        let describe = |family: Option<&String>| match driver.ask(family, Vec::new(), STARTING_TIME)
-        {
-            Ok(reply) => Ok(reply.device),
-            Err(failure) => Err(failure
-                .to_string()
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: ")
-                .to_owned()),
-        };
-        let (device, whole) = (
-            describe(families.first())?,
-            Language::Spirv.dialect().expect("SPIR-V is not our own language"),
-        );
-        let usable =
-            Format::ALL.into_iter().zip(device.widths).filter(|(_, claims)| claims.is_usable);
-        let mut dialect = Dialect {
-            sizes: usable.map(|(format, _)| format.bits()).chain([1]).collect(),
-            settings: settings(&device),
-            ..whole
-        };
+        let device = driver.describe(families.first())?;
+        let whole = Language::Spirv.dialect().expect("SPIR-V is not our own language");
+        let mut dialect =
+            Dialect { sizes: claims::sizes(&device), settings: claims::settings(&device), ..whole };
         if !dialect.sizes.contains(32) {
             return Err(format!(
                 "{} does not claim `SignedZeroInfNanPreserve` at 32 bits",
@@ -174,26 +130,30 @@ impl Driver {
             ));
         }
         if translates {
-            let on_family = |family: &String| {
-                Ok(Setting::on_chips(
-                    &settings(&describe(Some(family))?),
-                    std::slice::from_ref(family),
-                ))
-            };
-            let settings =
-                families.iter().map(on_family).flatten_ok().collect::<Result<_, String>>()?;
+            let mut settings = Vec::new();
+            for family in &families {
+                let claimed = claims::settings(&driver.describe(Some(family))?);
+                settings.extend(Setting::on_chips(&claimed, std::slice::from_ref(family)));
+            }
             let is_written =
                 |opcode, size| spirv::is_written(opcode, size) && amd::is_exact(opcode);
             dialect = Dialect { is_written, has_branches: false, settings, ..dialect };
-        }
-        driver.profile.version = if translates {
-            format!("RADV, {}", device.driver)
+            driver.profile.version = format!("RADV, {}", device.driver);
         } else {
-            format!("{}, {}", device.name, device.driver)
-        };
+            driver.profile.version = format!("{}, {}", device.name, device.driver);
+            driver.device = device.name;
+        }
         driver.profile.dialect = Some(dialect);
-        driver.device = if translates { driver.device } else { device.name };
         Ok(Box::new(driver))
+    }
+
+    /// It fails with the last line that the client said.
+    fn describe(&self, family: Option<&String>) -> Result<Device, String> {
+        let reply = self.ask(family, Vec::new(), STARTING_TIME).map_err(|failure| {
+            let said = failure.to_string();
+            said.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+        })?;
+        Ok(reply.device)
     }
 
     fn tool(&self, family: Option<&String>) -> Tool {
