@@ -1,5 +1,7 @@
 //! The outside world: other projects' files, read into foldproof's own forms, and their compilers.
 
+#![warn(missing_docs)]
+
 pub mod amd;
 pub mod compilers;
 mod lift;

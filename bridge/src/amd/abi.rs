@@ -10,12 +10,20 @@ use foldproof_ir::Mode;
 /// Any more go through memory.
 const MAX_ARGUMENT_REGISTERS: usize = 32;
 
+/// Assembly does not say what its inputs and results are, so this does.
 #[derive(Clone, Copy)]
 pub enum Interface<'i> {
     /// A function of LLVM's. What the mode may flush, the hardware does.
     Function(&'i Signature),
     /// A compute shader with one buffer, and the mode that the driver sets.
-    Shader { inputs: &'i [Slot], outputs: &'i [Slot], mode: Mode },
+    Shader {
+        /// Where the buffer holds the parameters.
+        inputs: &'i [Slot],
+        /// Where it gets the results.
+        outputs: &'i [Slot],
+        /// What the hardware does, with nothing left open.
+        mode: Mode,
+    },
     /// The registers are the inputs, and the results are where some other code leaves its own.
     Like(&'i Code<'i>),
 }
@@ -51,6 +59,7 @@ fn in_buffer(slot: &Slot) -> Location {
 }
 
 impl Code<'_> {
+    /// What one lane computes, up to the first return.
     pub fn lift(&self, interface: Interface) -> Result<Lifted> {
         let (mut machine, results) = match interface {
             Interface::Function(signature) => self.function(signature)?,

@@ -18,6 +18,7 @@ const MAX_REPEATED_LINES: usize = 1 << 20;
 /// The instructions of one function or shader.
 #[derive(Clone, Debug)]
 pub struct Code<'t> {
+    /// Its label, without quotes.
     pub name: &'t str,
     /// 9 for GFX9, if the text says.
     generation: Option<u32>,
@@ -25,7 +26,7 @@ pub struct Code<'t> {
 }
 
 /// 10 for `gfx1030`.
-pub fn generation(chip: &str) -> Option<u32> {
+pub(crate) fn generation(chip: &str) -> Option<u32> {
     let name = chip.strip_prefix("gfx")?.split([':', '"', '+']).next()?;
     name.split_once('-')
         .map_or(name.get(..name.len().checked_sub(2)?), |generic| Some(generic.0))?
@@ -34,7 +35,7 @@ pub fn generation(chip: &str) -> Option<u32> {
 }
 
 /// Whether the hardware computes an opcode without approximations, which are not read.
-pub fn is_exact(opcode: Opcode) -> bool {
+pub(crate) fn is_exact(opcode: Opcode) -> bool {
     !["fdiv", "fsqrt", "udiv", "idiv", "umod"].contains(&opcode.name.as_str())
 }
 
@@ -71,7 +72,7 @@ pub fn functions(text: &str) -> Vec<Code<'_>> {
 
 impl<'t> Code<'t> {
     /// RADV's listing of one shader, which has each instruction's encoding in a comment.
-    pub fn shader(text: &'t str, generation: u32) -> Code<'t> {
+    pub(crate) fn shader(text: &'t str, generation: u32) -> Code<'t> {
         let mut lines = Vec::new();
         for line in
             text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.ends_with(':'))

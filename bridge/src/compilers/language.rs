@@ -10,11 +10,15 @@ use foldproof_ir::{Control, Controls, Features, Format, Function, syntax};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+/// What a compiler reads and writes.
 #[derive(Clone, Copy, Default, PartialEq, Debug)]
 pub enum Language {
+    /// foldproof's own text.
     #[default]
     Ssa,
+    /// LLVM IR as text.
     Llvm,
+    /// A binary module of compute shaders.
     Spirv,
 }
 
@@ -73,12 +77,14 @@ pub fn toward_zero(mut controls: Controls) -> Controls {
 }
 
 impl Language {
-    pub const ALL: [Language; 3] = [Language::Ssa, Language::Llvm, Language::Spirv];
+    const ALL: [Language; 3] = [Language::Ssa, Language::Llvm, Language::Spirv];
 
+    /// Of its files, without the dot. It is also its name in options and cases.
     pub fn extension(self) -> &'static str {
         ["ssa", "ll", "spv"][self as usize]
     }
 
+    /// By its extension, in either case.
     pub fn named(extension: &str) -> Option<Language> {
         Language::ALL
             .into_iter()

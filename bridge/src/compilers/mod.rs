@@ -22,7 +22,9 @@ use std::time::Duration;
 /// What a register or an output holds before the code runs.
 const SENTINEL: u64 = 0x5ca1_ab1e_dead_beef;
 
+/// A target that has been found, and can be run from several threads at once.
 pub trait Compiler: Send + Sync {
+    /// What was learnt about it when it was opened.
     fn profile(&self) -> &Profile;
 
     /// Cases go into one run only if this is the same for them.
@@ -40,17 +42,21 @@ pub trait Compiler: Send + Sync {
 /// What the user asks for.
 #[derive(Clone, Default, PartialEq, Debug)]
 pub struct Request {
+    /// A name that `--target` takes.
     pub target: String,
     /// A program or, for a Vulkan driver, its manifest.
     pub exe: Option<String>,
+    /// What follows `--`. Each target gives them its own meaning.
     pub arguments: Vec<String>,
     /// For `command`.
     pub language: Language,
 }
 
+/// What a campaign has to know about a compiler.
 pub struct Profile {
     /// With the program that was found, if it named none.
     pub request: Request,
+    /// As the compiler reports it. Empty if that is not known.
     pub version: String,
     /// `None` for all of our own language.
     pub dialect: Option<Dialect>,
@@ -63,9 +69,13 @@ pub struct Profile {
 /// The programs that a compiler can be given. They have no vectors, modifiers or variables.
 #[derive(Clone, Debug)]
 pub struct Dialect {
+    /// Whether an opcode can be used at a size.
     pub is_written: fn(Opcode, u8) -> bool,
+    /// Those that a value may have.
     pub sizes: Sizes,
+    /// Whether a program may have more than one block.
     pub has_branches: bool,
+    /// Whether a jump may go backward.
     pub has_loops: bool,
     /// How many words the parameters may fill, and likewise the results.
     pub max_words: usize,
@@ -73,35 +83,45 @@ pub struct Dialect {
     pub settings: Vec<Setting>,
 }
 
+/// One way in which a compiler can be asked to treat a program.
 #[derive(Clone, Default, PartialEq, Debug)]
 pub struct Setting {
+    /// The denormal and rounding modes.
     pub controls: Controls,
+    /// What else the program declares, such as the second version of float controls.
     pub features: Features,
+    /// `llc`'s processor or RADV's family, for a target that has several.
     pub chip: Option<String>,
 }
 
 /// It fails with what could not be written or read.
 pub type Outcome = Result<Translation, Unsupported>;
 
+/// What a compiler made of one case, and what that has to refine.
 pub struct Translation {
     /// The program as the compiler's language means it.
     pub source: Function,
+    /// What has to refine `source`.
     pub product: Product,
     /// For each scalar of the source's parameters, which of the case's it is.
     origins: Vec<Option<usize>>,
 }
 
+/// What can be seen of a compiled program.
 pub enum Product {
+    /// The compiler's output, read back with the source's signature.
     Program(Function),
     /// For each of the case's inputs, what the compiled program gave.
     Results(Vec<Vec<u64>>),
 }
 
+/// Why a whole run gave no outcomes.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Failure {
     /// How it ended, and then what it said.
     #[error("{0}")]
     Crashed(String),
+    /// It was killed at its timeout.
     #[error("it did not finish in time")]
     TimedOut,
     /// No fault of the compiler's.
@@ -112,6 +132,7 @@ pub enum Failure {
 /// What shows a finding without foldproof.
 #[derive(Default)]
 pub struct Reproducer {
+    /// The path and the contents of each.
     pub files: Vec<(String, Vec<u8>)>,
     /// The words of each.
     pub commands: Vec<Vec<String>>,
@@ -161,6 +182,7 @@ fn probe(compiler: &dyn Compiler, setting: &Setting) -> Result<(), String> {
 }
 
 impl Setting {
+    /// A copy of the case with this mode and chip in place of its own.
     pub fn applied_to(&self, case: &Case) -> Case {
         let mut case = Case { chip: self.chip.clone(), ..case.clone() };
         (case.function.mode.controls, case.function.features) = (self.controls, self.features);

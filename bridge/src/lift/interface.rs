@@ -10,11 +10,13 @@ use std::collections::BTreeMap;
 /// A function, and what each of its parameters and results stands for.
 #[derive(Clone, Debug)]
 pub struct Lifted {
+    /// It is well-formed, and every value in it is a scalar.
     pub function: Function,
-    pub inputs: Vec<String>,
+    pub(crate) inputs: Vec<String>,
+    /// A key for each result, such as its register or its place in a buffer.
     pub outputs: Vec<String>,
     /// What else is said of it. Another function that says something on the same subject must agree.
-    pub facts: BTreeMap<String, String>,
+    pub(crate) facts: BTreeMap<String, String>,
 }
 
 impl Lifted {
@@ -66,7 +68,7 @@ impl Lifted {
     }
 }
 
-/// The source's parameters and results come first, in their order.
+/// Gives both functions one signature. The source's parameters and results come first, in their order.
 pub fn align(source: Lifted, target: Lifted) -> Result<[Lifted; 2]> {
     if let Some((subject, _)) = source
         .facts

@@ -16,7 +16,9 @@ const MAX_ATTRIBUTE_BYTES: usize = 1 << 14;
 /// The words of each attribute group and each metadata node, by its name.
 pub(super) type Tables<'t> = FxHashMap<&'t str, Cursor<'t>>;
 
+/// One `define`, whose body is not read until it is lifted.
 pub struct Definition<'t> {
+    /// Without its `@` and its quotes.
     pub name: &'t str,
     header: Cursor<'t>,
     body: Vec<&'t str>,
@@ -24,10 +26,14 @@ pub struct Definition<'t> {
     is_big_endian: bool,
 }
 
+/// Which side of a refinement a function is. Poison and `undef` are read differently on each.
 #[derive(Clone, Copy)]
 pub enum Role<'r> {
-    /// Says whether a caller may pass poison where that is allowed.
-    Source { takes_poison: bool },
+    /// Each `undef` is a choice that it may make.
+    Source {
+        /// Whether a caller may pass poison where that is allowed.
+        takes_poison: bool,
+    },
     /// It must be right for every value of an `undef`, so each is an input.
     Target(&'r Signature),
 }
@@ -35,16 +41,16 @@ pub enum Role<'r> {
 /// What a caller has to know.
 #[derive(Clone, Debug)]
 pub struct Signature {
-    pub parameters: Vec<Passed>,
-    pub result: Passed,
+    pub(crate) parameters: Vec<Passed>,
+    pub(crate) result: Passed,
     /// A calling convention other than C's, or an attribute that changes it.
-    pub convention: Option<String>,
-    pub mode: Mode,
+    pub(crate) convention: Option<String>,
+    pub(crate) mode: Mode,
     may_be_poison: Vec<bool>,
 }
 
 #[derive(Clone, PartialEq, Debug)]
-pub struct Passed {
+pub(crate) struct Passed {
     pub ty: Type,
     /// Whether it is extended with its sign, if it is extended at all.
     pub is_sign_extended: Option<bool>,
@@ -113,6 +119,7 @@ impl<'t> Definition<'t> {
         }
     }
 
+    /// The function with a parameter or a result for each scalar, and how it is called.
     pub fn lift(&self, role: Role) -> Result<(Lifted, Signature)> {
         let mut cursor = self.header;
         let leading = Attributes::before_type(&mut cursor)?;

@@ -29,9 +29,11 @@ const PYTHON_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// One rule of one of Mesa's passes.
 pub struct Imported {
+    /// The name that `AlgebraicPass` was given. Empty for a pasted rule.
     pub pass: String,
     /// The rule's position in the pass, from 0.
     pub index: usize,
+    /// Where its tuple is written, from 1.
     pub line: usize,
     /// The C condition on the driver's options, unless the rule is on for every driver.
     pub condition: Option<String>,
@@ -43,18 +45,25 @@ pub struct Imported {
     pub rule: Result<Rule, String>,
 }
 
+/// Why no rule could be imported. One that is only unsupported is still [`Imported`].
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// `python3` could not be started.
     #[error("Mesa's rules are Python programs, and python3 could not be run: {0}")]
     NoPython(#[source] std::io::Error),
+    /// The rule file failed, with this traceback.
     #[error("Python failed:\n{0}")]
     Python(String),
+    /// The rule file was still running after this long.
     #[error("Python did not finish within {} seconds, and was stopped", .0.as_secs())]
     TimedOut(Duration),
+    /// What Python printed is not the JSON that was expected.
     #[error("this is not a list of rules: {0}")]
     NotRules(#[from] serde_json::Error),
+    /// What is wrong with the defines, with line numbers.
     #[error("the defines cannot be read: {0}")]
     Defines(String),
+    /// The rule file or a temporary file could not be used.
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }

@@ -10,23 +10,24 @@ use spirv::{BuiltIn, StorageClass};
 pub const INVOCATIONS: usize = 64;
 const SLOT_BYTES: usize = 8;
 
+/// Where one scalar is in the first invocation's part of the buffer.
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
-    pub offset: usize,
+    pub(crate) offset: usize,
     stride: usize,
-    pub bits: u8,
-    pub is_float: bool,
+    pub(crate) bits: u8,
+    pub(crate) is_float: bool,
 }
 
 impl Slot {
     /// What the reader calls it.
-    pub fn key(&self) -> String {
+    pub(crate) fn key(&self) -> String {
         let invocation =
             key(&built_in_root(StorageClass::Input, BuiltIn::LocalInvocationIndex as u32), "", 0);
         key(&binding_root(0, 0), &index_term(&invocation, self.stride as u64), self.offset as u64)
     }
 
-    pub fn index(&self) -> usize {
+    pub(crate) fn index(&self) -> usize {
         self.offset / SLOT_BYTES
     }
 }
