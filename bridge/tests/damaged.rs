@@ -21,7 +21,7 @@ fn assert_refused(outcome: Result<(), String>, cause: &str) {
 
 #[test]
 fn llvm_constants_cannot_nest_without_end() {
-    let nested = "{ [1 x i8] [ {i8} ".repeat(50_000);
+    let nested = "{ <1 x i8> < {i8} ".repeat(50_000);
     assert_refused(lift_body(&format!("%b = freeze {{i8}} {nested}")), "does not fit");
 }
 
