@@ -36,9 +36,11 @@ struct Bench {
 /// Answers the order on standard input.
 pub fn serve() -> Result<()> {
     let order: Order = serde_json::from_str(&std::io::read_to_string(std::io::stdin())?)?;
-    // SAFETY: the system's loader is trusted, and is never unloaded while it is in use.
+    // SAFETY: the system's loader is trusted, and is never unloaded.
     let entry = unsafe { ash::Entry::load() }
         .map_err(|error| format!("cannot load Vulkan; install Debian's libvulkan1 ({error})"))?;
+    // Unloading the library would pull it from under the driver's threads.
+    let entry = std::mem::ManuallyDrop::new(entry);
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
     // SAFETY: the structures outlive the call.
     let instance = unsafe {
@@ -56,8 +58,6 @@ pub fn serve() -> Result<()> {
     let answers =
         order.jobs.into_iter().map(|job| client.answer(job, bench.as_ref())).try_collect()?;
     print!("{}", serde_json::to_string(&Reply { device, answers })?);
-    // Unloading the library would pull it from under the driver's threads.
-    std::mem::forget(entry);
     Ok(())
 }
 
