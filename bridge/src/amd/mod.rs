@@ -12,9 +12,13 @@ use crate::lift::{Result, Unsupported};
 pub use abi::Interface;
 use foldproof_ir::Opcode;
 
+/// A listing may repeat a line until it has this many.
+const MAX_REPEATED_LINES: usize = 1 << 20;
+
 /// The instructions of one function or shader.
 #[derive(Clone, Debug)]
 pub struct Code<'t> {
+    /// Its label, without quotes.
     pub name: &'t str,
     /// 9 for GFX9, if the text says.
     generation: Option<u32>,
@@ -22,7 +26,7 @@ pub struct Code<'t> {
 }
 
 /// 10 for `gfx1030`.
-pub fn generation(chip: &str) -> Option<u32> {
+pub(crate) fn generation(chip: &str) -> Option<u32> {
     let name = chip.strip_prefix("gfx")?.split([':', '"', '+']).next()?;
     name.split_once('-')
         .map_or(name.get(..name.len().checked_sub(2)?), |generic| Some(generic.0))?
@@ -31,7 +35,7 @@ pub fn generation(chip: &str) -> Option<u32> {
 }
 
 /// Whether the hardware computes an opcode without approximations, which are not read.
-pub fn is_exact(opcode: Opcode) -> bool {
+pub(crate) fn is_exact(opcode: Opcode) -> bool {
     !["fdiv", "fsqrt", "udiv", "idiv", "umod"].contains(&opcode.name.as_str())
 }
 
@@ -68,7 +72,7 @@ pub fn functions(text: &str) -> Vec<Code<'_>> {
 
 impl<'t> Code<'t> {
     /// RADV's listing of one shader, which has each instruction's encoding in a comment.
-    pub fn shader(text: &'t str, generation: u32) -> Code<'t> {
+    pub(crate) fn shader(text: &'t str, generation: u32) -> Code<'t> {
         let mut lines = Vec::new();
         for line in
             text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.ends_with(':'))
@@ -76,9 +80,15 @@ impl<'t> Code<'t> {
             let repeats = line
                 .strip_prefix("(then repeated ")
                 .and_then(|rest| rest.split(' ').next()?.parse().ok());
-            lines.extend(repeats.map_or(vec![line], |count| {
-                lines.last().map_or(Vec::new(), |&last| vec![last; count])
-            }));
+            match (repeats, lines.last()) {
+                (Some(count), Some(&last))
+                    if count <= MAX_REPEATED_LINES.saturating_sub(lines.len()) =>
+                {
+                    lines.extend(std::iter::repeat_n(last, count))
+                }
+                (Some(_), None) => {}
+                _ => lines.push(line),
+            }
         }
         Code { name: "main", generation: Some(generation), lines }
     }
@@ -105,6 +115,23 @@ mod tests {
             Code::shader("v_not_b32 v0, v0\ns_setpc_b64 s[30:31]", 10),
         );
         Code::shader(&text, 10).lift(Interface::Like(&model)).unwrap().function.to_string()
+    }
+
+    fn shader(listing: &str) -> Result<()> {
+        let interface = Interface::Shader { inputs: &[], outputs: &[], mode: Default::default() };
+        Code::shader(&format!("{listing}\ns_endpgm"), 10).lift(interface).map(drop)
+    }
+
+    #[test]
+    fn a_huge_count_or_offset_is_refused() {
+        assert!(shader("v_not_b32 v0, v0\n(then repeated 99999999999999 times)").is_err());
+        assert!(shader("buffer_load_dword v1, v0, s[0:3], 2 offset:18446744073709551615").is_err());
+    }
+
+    #[test]
+    fn a_long_chain_of_sums_is_an_address() {
+        let sums = "v_add_nc_u32 v0, v0, v0\n(then repeated 50000 times)";
+        assert_eq!(shader(&format!("{sums}\nbuffer_load_dword v1, v0, s[0:3], 0 offen")), Ok(()));
     }
 
     #[test]

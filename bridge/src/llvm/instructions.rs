@@ -1,11 +1,12 @@
 //! One instruction.
 
-use super::attributes::{Attributes, is_of_class};
+use super::attributes::Attributes;
+use super::exits::EXITS;
 use super::meanings;
-use super::read::{EXITS, Reader};
+use super::read::Reader;
 use super::tokens::{Cursor, bare};
 use super::types::Type;
-use crate::lift::{Result, Scalars, Unsupported, Use, constant, lane, unsupported};
+use crate::lift::{Result, Scalars, Unsupported, Use, lane, unsupported};
 use foldproof_ir::program::Operand;
 use foldproof_ir::{Format, Licences};
 use itertools::Itertools;
@@ -21,6 +22,7 @@ impl<'t> Reader<'t> {
         let value = match name {
             _ if EXITS.contains(&name) => return self.exit(name, cursor),
             "bitcast" | "addrspacecast" if let Some(slot) = self.slot_in(cursor) => {
+                self.lifter.count_scalars(self.slots[slot].len())?;
                 self.slots.insert(result.unwrap_or_default(), self.slots[slot].clone());
                 return Ok(());
             }
@@ -28,7 +30,7 @@ impl<'t> Reader<'t> {
             "extractvalue" | "insertvalue" => self.member(cursor)?,
             "extractelement" | "insertelement" | "shufflevector" => self.element(name, cursor)?,
             _ => {
-                let mut flags = Attributes::before_type(&mut cursor);
+                let mut flags = Attributes::before_type(&mut cursor)?;
                 flags.words.splice(..0, promises.has("afn").then_some("afn"));
                 let is_arithmetic = meanings::binary(name).or(meanings::cast(name)).is_some()
                     || name.ends_with("cmp");
@@ -38,6 +40,7 @@ impl<'t> Reader<'t> {
                 self.computation(name, &flags, cursor)?
             }
         };
+        self.lifter.count_scalars(value.len())?;
         if let Some(result) = result {
             let value: Scalars = value
                 .into_iter()
@@ -64,6 +67,7 @@ impl<'t> Reader<'t> {
         if name == "call" {
             return self.call(&ty, flags, licences, cursor);
         } else if name == "phi" {
+            self.lifter.count_scalars(ty.parts())?;
             let phi: Scalars =
                 ty.scalars().into_iter().map(|(bits, _)| self.lifter.phi(bits)).collect();
             self.phis.push((phi.clone(), self.block, ty.clone(), cursor));
@@ -175,184 +179,5 @@ impl<'t> Reader<'t> {
         } else {
             unsupported("a bitcast to another size")
         }
-    }
-
-    fn call(
-        &mut self,
-        ty: &Type,
-        flags: &Attributes,
-        licences: Licences,
-        mut cursor: Cursor<'t>,
-    ) -> Result<Scalars> {
-        let callee = bare(cursor.next());
-        let Some(name) = callee.strip_prefix("llvm.") else {
-            return unsupported(format!("a call of `{callee}`"));
-        };
-        if name.starts_with("dbg.") {
-            return Ok(Scalars::new());
-        } else if name.starts_with("lifetime.")
-            && let Some(slot) = self.slot_in(cursor)
-        {
-            return self.forget(slot);
-        }
-        let is_type = |part: &&str| {
-            part.ends_with(|c: char| c.is_ascii_digit()) && part.starts_with(['f', 'i', 'v'])
-        };
-        let name = name.split('.').take_while(|part| !is_type(part)).join(".");
-        let (templates, reduction) = (meanings::intrinsic(&name), meanings::reduction(&name));
-        if templates.is_none() && reduction.is_none() && name != "assume" && name != "is.fpclass" {
-            return unsupported(format!("the intrinsic `llvm.{name}`"));
-        }
-        let mut operands: Vec<Scalars> = Vec::new();
-        cursor.expect("(")?;
-        while !cursor.eat(")") {
-            let ty = Type::parse(&mut cursor)?;
-            let attributes = Attributes::parse(&mut cursor, |word| {
-                !["noundef", "range", "nofpclass", "immarg"].contains(&word)
-            });
-            let value = self.value(&mut cursor, &ty)?;
-            operands.push(
-                value
-                    .into_iter()
-                    .map(|scalar| attributes.apply(&mut self.lifter, scalar))
-                    .try_collect()?,
-            );
-            cursor.eat(",");
-        }
-        if let (Some(template), [first, rest @ ..]) = (reduction, &operands.concat()[..]) {
-            let bits = ty.bits()?;
-            let step = |sum, &next| {
-                self.lifter.expand(template, Use { operands: &[sum, next], bits, licences })
-            };
-            let value = rest.iter().try_fold(*first, step)?;
-            return Ok([flags.apply(&mut self.lifter, value)?][..].into());
-        }
-        let (scalars, lanes) = (ty.scalars(), operands.first().map_or(0, Scalars::len));
-        if name == "assume" {
-            let is_false = self.lifter.plain("(inot a)", &lane(&operands, 0)?)?;
-            self.lifter.undefined_run_if(is_false)?;
-        }
-        let scalar = |(index, (bits, _)): (usize, (u8, bool))| {
-            let operands = lane(&operands, index % lanes.max(1))?;
-            let value =
-                match (templates.and_then(|all| all.get(index / lanes.max(1))), &operands[..]) {
-                    (Some(template), _) => {
-                        self.lifter.expand(template, Use { operands: &operands, bits, licences })?
-                    }
-                    (None, &[value, Operand::Constant { value: mask, .. }]) => {
-                        is_of_class(&mut self.lifter, value, mask)?
-                    }
-                    _ => return unsupported(format!("this form of `llvm.{name}`")),
-                };
-            flags.apply(&mut self.lifter, value)
-        };
-        scalars.into_iter().enumerate().map(scalar).collect()
-    }
-
-    fn member(&mut self, mut cursor: Cursor<'t>) -> Result<Scalars> {
-        let (ty, mut whole) = self.typed_value(&mut cursor)?;
-        let inserted =
-            Type::starts(cursor.peek()).then(|| self.typed_value(&mut cursor)).transpose()?;
-        let (mut part, mut start) = (&ty, 0);
-        while cursor.peek().starts_with(|c: char| c.is_ascii_digit()) {
-            let (member, offset) = part.member(cursor.number()?)?;
-            (part, start) = (member, start + offset);
-            cursor.eat(",");
-        }
-        let place = &mut whole[start..start + part.scalars().len()];
-        match inserted {
-            None => return Ok((*place).into()),
-            Some((ty, value)) if ty == *part => place.copy_from_slice(&value),
-            Some(_) => return unsupported("a member of another type"),
-        }
-        Ok(whole)
-    }
-
-    fn element(&mut self, name: &str, mut cursor: Cursor<'t>) -> Result<Scalars> {
-        let ((ty, mut vector), (_, second)) =
-            (self.typed_value(&mut cursor)?, self.typed_value(&mut cursor)?);
-        let indices = if name == "extractelement" {
-            second.clone()
-        } else {
-            self.typed_value(&mut cursor)?.1
-        };
-        let position = |index: &Operand| index.constant().map(|index| index as usize);
-        match (name, indices.first().and_then(position), second.first()) {
-            ("shufflevector", ..) => {
-                let (both, bits) = ([vector, second].concat(), ty.bits()?);
-                let picked = |index| position(index).and_then(|index| both.get(index).copied());
-                Ok(indices
-                    .iter()
-                    .map(|index| picked(index).unwrap_or_else(|| self.lifter.undefined(bits)))
-                    .collect())
-            }
-            ("extractelement", Some(index), _) if index < vector.len() => {
-                Ok(vector[index..=index].into())
-            }
-            (_, Some(index), Some(&element)) if index < vector.len() => {
-                vector[index] = element;
-                Ok(vector)
-            }
-            _ => unsupported(format!("`{name}` with an index that is no constant in range")),
-        }
-    }
-
-    fn exit(&mut self, name: &str, mut cursor: Cursor<'t>) -> Result<()> {
-        if name == "unreachable" {
-            self.lifter.undefined_run_if(constant(1, 1))?;
-            self.lifter.give_back(
-                self.result.0.scalars().into_iter().map(|(bits, _)| constant(0, bits)).collect(),
-            );
-            return Ok(());
-        }
-        let has_value = !matches!(cursor.peek(), "label" | "void");
-        let (ty, value) = if has_value {
-            self.typed_value(&mut cursor)?
-        } else {
-            (Type::Aggregate(Vec::new()), Scalars::new())
-        };
-        if name == "ret" {
-            if ty != self.result.0 {
-                return unsupported("a `ret` of another type than the function's");
-            } else if !self.may_return {
-                self.lifter.undefined_run_if(constant(1, 1))?;
-            }
-            let promised = self
-                .returned
-                .iter()
-                .flat_map(|&name| self.values[name].iter().copied().zip(value.clone()));
-            for (parameter, result) in promised.filter(|(a, b)| a != b).collect_vec() {
-                let differs = self.lifter.plain("(ine a b)", &[parameter, result])?;
-                self.lifter.undefined_run_if(differs)?;
-            }
-            let results =
-                value.into_iter().map(|scalar| self.result.1.apply(&mut self.lifter, scalar));
-            let results = results.try_collect()?;
-            self.lifter.give_back(results);
-            return Ok(());
-        }
-        let (mut labels, mut cases) = (Vec::new(), Vec::new());
-        while !cursor.peek().is_empty() {
-            match cursor.peek() {
-                "label" => labels.push(self.label((cursor.next(), cursor.next()).1)?),
-                word if word.starts_with('i') => cases.extend(self.typed_value(&mut cursor)?.1),
-                _ => _ = cursor.next(),
-            }
-        }
-        match (name, &value[..], &labels[..]) {
-            ("br", [], &[target]) => self.lifter.jump(target),
-            ("br", &[condition], &[then, otherwise]) => {
-                self.lifter.branch(condition, [then, otherwise])
-            }
-            ("switch", &[value], [default, others @ ..]) => {
-                self.lifter.switch(
-                    value,
-                    &cases.into_iter().zip(others.iter().copied()).collect_vec(),
-                    *default,
-                )?;
-            }
-            _ => return unsupported(format!("this form of `{name}`")),
-        }
-        Ok(())
     }
 }

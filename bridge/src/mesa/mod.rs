@@ -11,6 +11,7 @@ mod predicate;
 mod requirements;
 mod translate;
 
+use crate::process;
 use dialect::Dialect;
 use foldproof_ir::Rule;
 use foldproof_ir::syntax::Defines;
@@ -20,14 +21,19 @@ use serde::Deserialize;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 const NIR_DIRECTORY: &str = "src/compiler/nir";
+/// Mesa's largest rule file takes seconds.
+const PYTHON_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// One rule of one of Mesa's passes.
 pub struct Imported {
+    /// The name that `AlgebraicPass` was given. Empty for a pasted rule.
     pub pass: String,
     /// The rule's position in the pass, from 0.
     pub index: usize,
+    /// Where its tuple is written, from 1.
     pub line: usize,
     /// The C condition on the driver's options, unless the rule is on for every driver.
     pub condition: Option<String>,
@@ -39,16 +45,25 @@ pub struct Imported {
     pub rule: Result<Rule, String>,
 }
 
+/// Why no rule could be imported. One that is only unsupported is still [`Imported`].
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// `python3` could not be started.
     #[error("Mesa's rules are Python programs, and python3 could not be run: {0}")]
     NoPython(#[source] std::io::Error),
+    /// The rule file failed, with this traceback.
     #[error("Python failed:\n{0}")]
     Python(String),
+    /// The rule file was still running after this long.
+    #[error("Python did not finish within {} seconds, and was stopped", .0.as_secs())]
+    TimedOut(Duration),
+    /// What Python printed is not the JSON that was expected.
     #[error("this is not a list of rules: {0}")]
     NotRules(#[from] serde_json::Error),
+    /// What is wrong with the defines, with line numbers.
     #[error("the defines cannot be read: {0}")]
     Defines(String),
+    /// The rule file or a temporary file could not be used.
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
@@ -117,29 +132,38 @@ fn import(arguments: &[&OsStr], nir: Option<&Path>, defines: &str) -> Result<Vec
             .map(|error| format!("line {}: {}", line(error.span.start), error.message));
         Error::Defines(placed.join("; "))
     })?;
-    let dump = dump(arguments)?;
+    let dump = dump(arguments, PYTHON_TIMEOUT)?;
     let dialect = Dialect::detect(nir, &dump);
     Ok(dump.rules.into_iter().map(|rule| translate::translate(rule, &dialect, &defines)).collect())
 }
 
-fn dump(arguments: &[&OsStr]) -> Result<Dump, Error> {
-    let scratch = tempfile::tempdir()?;
-    let output = Command::new("python3")
-        // -B keeps bytecode out of the checkout, and a fixed hash seed keeps the rules in one
-        // order.
-        .args(["-B", "-c", include_str!("dump_rules.py")])
-        .env("PYTHONHASHSEED", "0")
-        .args(arguments)
-        .current_dir(scratch.path())
-        .stdin(Stdio::null())
-        .output()
-        .map_err(Error::NoPython)?;
-    if !output.status.success() {
-        let trace = String::from_utf8_lossy(&output.stderr);
-        let theirs = trace
+fn dump(arguments: &[&OsStr], timeout: Duration) -> Result<Dump, Error> {
+    let (scratch, mut python) = (tempfile::tempdir()?, Command::new("python3"));
+    // -B keeps bytecode out of the checkout, and a fixed hash seed keeps the rules in one order.
+    python.args(["-B", "-c", include_str!("dump_rules.py")]).env("PYTHONHASHSEED", "0");
+    python.args(arguments).current_dir(scratch.path()).stdin(Stdio::null());
+    let ended = process::capture(&mut python, timeout).map_err(Error::NoPython)?;
+    let ended = ended.ok_or(Error::TimedOut(timeout))?;
+    if !ended.status.success() {
+        let trace = ended.stderr(u64::MAX)?;
+        let mut theirs = trace
             .lines()
             .filter(|line| !line.contains("File \"<string>\"") && !line.starts_with("Traceback"));
-        return Err(Error::Python(theirs.collect::<Vec<_>>().join("\n")));
+        return Err(Error::Python(theirs.join("\n")));
     }
-    Ok(serde_json::from_slice(&output.stdout)?)
+    Ok(serde_json::from_slice(&ended.stdout()?)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_file_that_hangs_is_stopped() {
+        let directory = tempfile::tempdir().unwrap();
+        let file = directory.path().join("rules.py");
+        std::fs::write(&file, "import time\ntime.sleep(600)").unwrap();
+        let arguments = ["file".as_ref(), file.as_os_str(), directory.path().as_os_str()];
+        assert!(matches!(dump(&arguments, Duration::from_millis(200)), Err(Error::TimedOut(_))));
+    }
 }

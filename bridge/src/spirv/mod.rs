@@ -2,15 +2,23 @@
 
 mod arithmetic;
 mod assembler;
+mod constants;
 mod environment;
+mod float_controls;
+mod flow;
+mod geometry;
+mod instructions;
 mod layout;
 mod meanings;
 mod memory;
+mod merges;
 mod module;
 mod pointer;
 mod read;
+mod spellings;
 mod write;
 
-pub use layout::{INVOCATIONS, Layout, Slot};
+pub(crate) use layout::{INVOCATIONS, Layout, Slot};
 pub use read::read;
-pub use write::{Purpose, is_written, write};
+pub(crate) use spellings::is_written;
+pub(crate) use write::{Purpose, write};
