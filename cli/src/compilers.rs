@@ -53,17 +53,6 @@ pub fn named(target: &str, options: &Compiler, patience: Duration) -> Result<Rea
     open(amended(Request { target: target.into(), ..Request::default() }, options)?, patience)
 }
 
-/// Such as `llc-22`, from the search path.
-fn is_usual(Request { target, exe, .. }: &Request) -> bool {
-    exe.as_ref().is_none_or(|exe| {
-        let name = exe.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('-');
-        matches!(
-            (target.as_str(), name),
-            ("llvm-opt", "opt") | ("llc", "llc") | ("spirv-opt", "spirv-opt")
-        )
-    })
-}
-
 /// Those that some cases have needed so far.
 #[derive(Default)]
 pub struct Compilers(Vec<(Request, RealCompiler)>);
@@ -81,7 +70,7 @@ impl Compilers {
             .map(|target| Request { target, ..Request::default() })
             .or_else(|| request_of(case));
         let Some(stored) = stored else { return Ok(None) };
-        let is_given = (options.exe.is_some() || is_usual(&stored))
+        let is_given = (options.exe.is_some() || stored.has_usual_program())
             && (!options.arguments.is_empty() || stored.arguments.is_empty());
         if !is_given && !record(&stored).is_some_and(|path| path.exists()) {
             let words = stored

@@ -26,7 +26,7 @@ fn make<P: Pass + Default + 'static>(_: Arc<[Rule]>) -> Box<dyn Pass> {
 }
 
 /// In the pipeline's order.
-const BUILT_IN: [Maker; 6] = [
+const BUILT_IN: &[Maker] = &[
     ("precision", make::<PrecisionLowering>),
     ("promote", make::<Promotion>),
     (ALGEBRAIC, |rules| Box::new(Algebraic::new(rules))),
@@ -58,12 +58,12 @@ fn unknown(kind: &str, name: &str, known: &[&str]) -> String {
 impl Subject {
     /// Each built-in pass on its own.
     pub fn built_in() -> impl Iterator<Item = Subject> {
-        BUILT_IN.into_iter().map(|maker| Subject::chain(maker.0, &[maker]))
+        BUILT_IN.iter().map(|&maker| Subject::chain(maker.0, &[maker]))
     }
 
     /// All the built-in passes in a row.
     pub fn pipeline() -> Subject {
-        Subject::chain(PIPELINE, &BUILT_IN)
+        Subject::chain(PIPELINE, BUILT_IN)
     }
 
     /// A pass of your own.

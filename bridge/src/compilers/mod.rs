@@ -140,20 +140,36 @@ pub struct Reproducer {
 
 type Opener = fn(Request) -> Result<Box<dyn Compiler>, String>;
 
-const TARGETS: [(&str, Opener); 6] = [
-    ("llvm-opt", optimizer::llvm),
-    ("llc", llc::open),
-    ("spirv-opt", optimizer::spirv),
-    ("vulkan", vulkan::driver),
-    ("aco", vulkan::aco),
-    ("command", optimizer::command),
+/// Each target's name, the program that it looks for on the search path, and how to open it.
+const TARGETS: &[(&str, Option<&str>, Opener)] = &[
+    ("llvm-opt", Some("opt"), optimizer::llvm),
+    ("llc", Some("llc"), llc::open),
+    ("spirv-opt", Some("spirv-opt"), optimizer::spirv),
+    ("vulkan", None, vulkan::driver),
+    ("aco", None, vulkan::aco),
+    ("command", None, optimizer::command),
 ];
+
+/// What a [`Request`] may name.
+pub fn target_names() -> Vec<&'static str> {
+    TARGETS.iter().map(|target| target.0).collect()
+}
+
+impl Request {
+    /// Whether it names no program, or one from the search path such as `llc-22`.
+    pub fn has_usual_program(&self) -> bool {
+        self.exe.as_ref().is_none_or(|exe| {
+            let stem = exe.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('-');
+            TARGETS.iter().any(|&(name, usual, _)| name == self.target && usual == Some(stem))
+        })
+    }
+}
 
 /// Finds a compiler and tries it out. It fails with a message for the user.
 pub fn open(request: Request) -> Result<Box<dyn Compiler>, String> {
-    let names = TARGETS.map(|target| target.0);
-    let Some((name, open)) = TARGETS.into_iter().find(|target| target.0 == request.target) else {
-        let hint = syntax::suggest(&request.target, names);
+    let names = target_names();
+    let Some((name, _, open)) = TARGETS.iter().find(|target| target.0 == request.target) else {
+        let hint = syntax::suggest(&request.target, names.iter().copied());
         return Err(format!(
             "unknown target `{}`{hint} (known: {})",
             request.target,

@@ -2,7 +2,7 @@
 
 use super::{Jobs, Limits, Output, Scope, seconds};
 use clap::{ArgGroup, Args};
-use foldproof_bridge::compilers::Language;
+use foldproof_bridge::compilers::{Language, target_names};
 use foldproof_fuzz::Shard;
 use std::num::NonZeroU64;
 use std::path::PathBuf;
@@ -112,8 +112,7 @@ impl Subject {
 
 #[derive(Args, Default)]
 pub struct Compiler {
-    /// A real compiler: llvm-opt, llc, spirv-opt, vulkan, aco, or command for your own
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = format!("A real compiler: {}", target_names().join(", ")))]
     pub target: Option<String>,
     /// Its program or, for vulkan and aco, the driver's .json manifest
     #[arg(long, value_name = "PATH")]

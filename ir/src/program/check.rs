@@ -4,6 +4,7 @@ use super::{BlockId, Exit, Flow, Function, Instruction, Names, Operand, Phi, Typ
 use crate::bits::{Sizes, mask};
 use crate::shader::{Body, Var};
 use itertools::Itertools;
+use std::cell::OnceCell;
 
 /// The most components that a vector has.
 pub(crate) const MAX_COMPONENTS: u8 = 16;
@@ -53,6 +54,7 @@ impl Function {
             function: self,
             dominates: &dominates,
             homes: vec![None; self.values.len()],
+            names: OnceCell::new(),
             site: Site::Exit(0),
             problems: Vec::new(),
         };
@@ -106,6 +108,8 @@ struct Checker<'f> {
     function: &'f Function,
     dominates: &'f dyn Fn(BlockId, BlockId) -> bool,
     homes: Vec<Option<Place>>,
+    /// Made at the first complaint.
+    names: OnceCell<Names<'f>>,
     site: Site,
     problems: Vec<Problem>,
 }
@@ -116,7 +120,7 @@ impl Checker<'_> {
     }
 
     fn show(&self, operand: Operand) -> String {
-        Names::within(self.body).operand(operand, crate::Base::Int)
+        self.names.get_or_init(|| Names::within(self.body)).operand(operand, crate::Base::Int)
     }
 
     fn define(&mut self, value: Value, place: Place) {
