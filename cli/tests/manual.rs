@@ -20,8 +20,8 @@ const MODULE: &str = "define float @f(float %a) {\nret float %a\n}";
 const RULE: &str = "(fmin a (fabs a)) => a";
 
 /// Makes the files that one command writes and another reads.
-const PREPARATION: &str = "mkdir -p more findings src/mesa/src/compiler/nir fuzz/artifacts/modifiers
-    cp mine.rules more; cp big.ssa findings; cp big.ssa fuzz/artifacts/modifiers/crash-0123
+const PREPARATION: &str = "mkdir -p more findings src/mesa/src/compiler/nir
+    cp mine.rules more; cp big.ssa findings
     mv nir_opt_algebraic.py src/mesa/src/compiler/nir
     for name in baseline mesa fuzz part-1; do foldproof prove mine.rules --format json > $name.json; done";
 
@@ -118,6 +118,8 @@ fn every_command_that_is_shown_runs() {
     assert!(commands.len() > 50, "{commands:?}");
     // Another test runs these, which take long.
     commands.retain(|command| !["foldproof check", "foldproof prove"].contains(&command.as_str()));
+    // No artifact shows a fault in a pass that is right.
+    commands.retain(|command| !command.contains("fuzz/artifacts"));
     for command in commands.iter().filter(|command| has_compiler(command)) {
         run(command);
     }

@@ -9,10 +9,11 @@ use std::process::{Child, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-/// Plain z3 needs hours for the first, and no time for the second.
+/// Plain z3 needs long for the first, and no time for the second.
 const RULES: &str =
     "(fdiv (fneg a:64) (fsqrt (fmul b b))) => (fneg (fdiv a (fsqrt (fmul (fabs b) (fabs b)))))
     (iadd a:32 b) => (iadd b a)";
+const PROVE: &str = "prove r.rules --engine z3 --jobs 1 --denormals keep --rounding rtne";
 
 fn eventually<T>(mut test: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + Duration::from_secs(120);
@@ -35,7 +36,7 @@ fn parent(process: Pid) -> Option<u32> {
 /// A run and its solver.
 fn start(workdir: &Workdir, options: &[&str]) -> (Child, Pid) {
     let mut command = workdir.command(BINARY);
-    command.args(["prove", "r.rules", "--engine", "z3", "--jobs", "1", "--format", "json"]);
+    command.args(PROVE.split(' ')).args(["--format", "json"]);
     let run = command.args(options).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let solver = eventually(|| {
         let names = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.file_name());
@@ -71,7 +72,7 @@ fn a_solver_that_crashes_or_stands_still_costs_one_rule() {
 
 #[test]
 fn a_solver_that_eats_memory_costs_one_rule() {
-    let options = "prove r.rules --engine z3 --timeout 600 --solver-memory 48";
+    let options = format!("{PROVE} --timeout 600 --solver-memory 48");
     let (_, report) =
         Workdir::with(&[("r.rules", RULES)]).json(&options.split(' ').collect::<Vec<_>>());
     assert_only_the_first_is_unknown(&report, "memory");
