@@ -48,6 +48,7 @@ fn workdir() -> Workdir {
     files.extend([
         ("before.ll", MODULE),
         ("after.ll", MODULE),
+        ("after.s", ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"\nf:\ns_setpc_b64 s[30:31]"),
         ("mine.rules", RULE),
         ("nir_opt_algebraic.py", &mesa),
         ("results.tsv", "iadd\t8\t-\t1 2\t3"),
