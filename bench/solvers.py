@@ -136,7 +136,7 @@ def compare(
             for query, (answer, _) in zip(asked, given, strict=True)
             if answer not in ("sat", "unsat")
         }
-        peer = f"{name}: {seconds:.0f} s; {len(open_rules)} rules open in {len(sample)} of {len(whole)} queries"
+        peer = f"{name}: {seconds:.0f} s; {len(open_rules)} rules open in {len(asked)} of {len(whole)} queries"
         row(
             work,
             f"{ours.cpu_seconds:.1f} s; {late} rules open",

@@ -31,6 +31,7 @@ fn reduce(term: Term) -> Term {
         .or_else(|| logic(term, &args))
         .or_else(|| integer(term, &args))
         .or_else(|| float(term, &args))
+        .or_else(|| integer_to_half(term))
         .or_else(|| exact_product(term, &args))
         .or_else(|| before_widening(term, &args));
     rewritten.map_or(term, reduce)
@@ -172,6 +173,25 @@ fn float<'g>(term: Term<'g>, args: &[Term<'g>]) -> Option<Term<'g>> {
         }
         _ => None,
     }
+}
+
+/// An integer that a single cannot hold is far past the largest half. So on the way to a half, it
+/// does not matter how the wider formats round.
+fn integer_to_half(term: Term) -> Option<Term> {
+    let (Prim::Float(FloatOp::Convert, rounding), 16) = (term.prim(), term.bits()) else {
+        return None;
+    };
+    let mut wide = term.arg(0);
+    while wide.bits() > 16 {
+        match float_op(wide)? {
+            FloatOp::Convert | FloatOp::Flush => wide = wide.arg(0),
+            op @ FloatOp::FromInt { .. } => {
+                return Some(term.graph().apply(Prim::Float(op, rounding), 16, &[wide.arg(0)]));
+            }
+            _ => break,
+        }
+    }
+    None
 }
 
 /// The product of two widened floats is exact, and is zero or normal: each format has more than

@@ -271,6 +271,30 @@ fn simplifying_keeps_the_value_of_products_of_widened_floats() {
 }
 
 #[test]
+fn an_integer_gives_the_same_half_by_way_of_wider_floats() {
+    let roundings = [Rounding::NearestEven, Rounding::TowardZero];
+    let paths = [[32, 32], [64, 64], [64, 32], [32, 64]];
+    for ([first, second], signed, inner, outer) in
+        iproduct!(paths, [false, true], roundings, roundings)
+    {
+        let graph = Graph::default();
+        let half = |integer| {
+            let wide = Term::to_float(integer, first, signed).rounded(inner);
+            wide.convert(second, inner).flush().convert(16, outer)
+        };
+        let integer = graph.variable(64);
+        assert!(matches!(simplify(half(integer)).prim(), Prim::Float(FloatOp::FromInt { .. }, _)));
+        assert_equal(half(integer), simplify(half(integer)));
+
+        // Every integer up to twice the largest half, with either sign.
+        let [low, high, is_negative] = [16, 1, 1].map(|bits| graph.variable(bits));
+        let small = half((low.resize(64) | high.resize(64) << 16).negate_if(is_negative));
+        let differs = Enumeration::of(!small.equals(simplify(small))).unwrap();
+        assert!(matches!(differs.run(None, &mut 0), Answer::Unsatisfiable));
+    }
+}
+
+#[test]
 fn the_cases_of_a_split_add_up_to_the_formula() {
     for_random_terms(4, 10_000, |term| {
         let formula = term.resize(1);
