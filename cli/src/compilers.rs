@@ -4,7 +4,7 @@
 //! user has given that very one before, of which the cache keeps a record.
 
 use crate::args::Compiler;
-use crate::render::shell;
+use crate::terminal::shell;
 use anyhow::{Context, Result, anyhow, ensure};
 use foldproof_bridge::compilers::{self, Request};
 use foldproof_fuzz::{RealCompiler, request_of};

@@ -1,6 +1,6 @@
 //! Reading and writing the user's files.
 
-use crate::render::Diagnostics;
+use crate::terminal::Diagnostics;
 use anyhow::{Context, Result, anyhow, ensure};
 use flate2::read::MultiGzDecoder;
 use foldproof_ir::case::Case;
@@ -29,8 +29,14 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    String::from_utf8(read(path)?)
-        .with_context(|| format!("cannot read {}; save it as UTF-8", path.display()))
+    Ok(as_text(&path.display().to_string(), &read(path)?)?.into())
+}
+
+pub fn as_text<'b>(name: &str, bytes: &'b [u8]) -> Result<&'b str> {
+    str::from_utf8(bytes).map_err(|error| {
+        let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
+        anyhow!("{name}:{line}: this is not UTF-8 text; save it as UTF-8")
+    })
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
@@ -65,6 +71,14 @@ fn draft(directory: &Path, bytes: &[u8]) -> std::io::Result<tempfile::NamedTempF
     file.write_all(bytes)?;
     // A full disk may show only now.
     file.as_file().sync_all().map(|()| file)
+}
+
+/// Finds out now whether [`save`] could make a file in this directory, and leaves nothing behind.
+pub fn ensure_writable(directory: &Path) -> Result<()> {
+    let absolute = std::path::absolute(directory)?;
+    let existing = absolute.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(directory);
+    let probe = tempfile::tempfile_in(existing);
+    probe.map(drop).with_context(|| format!("cannot save anything in {}", directory.display()))
 }
 
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod args;
 mod baseline;
+mod cases;
 mod commands;
 mod compilers;
 mod files;
@@ -10,22 +11,14 @@ mod interrupt;
 mod render;
 mod results;
 mod rules;
+mod terminal;
 mod threads;
 
 use args::{Cli, Command};
 use clap::Parser;
+use results::Status;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
-
-/// What a command concluded. A larger status is worse news.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    #[default]
-    Holds,
-    /// Nothing is refuted, but something is unknown, unsupported or vacuous.
-    Undecided,
-    Refuted,
-}
 
 /// It takes the place of `malloc` for Z3 too, and both allocate a great deal.
 #[global_allocator]
@@ -44,7 +37,7 @@ fn run(Cli { command, solver_memory }: Cli, out: &mut dyn Write) -> anyhow::Resu
         Command::Prove(args) => commands::prove::run(&args, out),
         Command::Fuzz(args) => commands::fuzz::run(&args, out),
         Command::Tv(args) => commands::tv::run(&args, out),
-        Command::Replay(args) => commands::cases::replay(&args.with_paths(), out),
+        Command::Replay(args) => commands::replay::run(&args.with_paths(), out),
         Command::Reduce(args) => commands::reduce::run(&args, out),
         Command::VulkanClient => foldproof_bridge::compilers::serve()
             .map(|()| Status::Holds)
@@ -72,7 +65,7 @@ fn main() -> ExitCode {
         Err(error) if is_closed_pipe(&error) => CLOSED_PIPE,
         Err(error) => {
             // There is nowhere left to report a failure to report.
-            let _ = writeln!(anstream::stderr(), "{}", render::error(&error));
+            let _ = writeln!(anstream::stderr(), "{}", terminal::error(&error));
             BAD_INPUT
         }
     })

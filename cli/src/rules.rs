@@ -1,8 +1,8 @@
 //! Rules from wherever the user keeps them.
 
 use crate::files;
-use crate::render::Diagnostics;
 use crate::results::MesaOrigin;
+use crate::terminal::Diagnostics;
 use anyhow::{Context, Result, bail, ensure};
 use foldproof_bridge::mesa;
 use foldproof_ir::{Rule, syntax};
@@ -186,7 +186,7 @@ pub fn for_pass(path: Option<&Path>) -> Result<Option<std::sync::Arc<[Rule]>>> {
         {
             Ok(rule) => usable.push(rule),
             Err(reason) => {
-                crate::render::warn(&format!("{file}:{line}: {name} is left out: {reason}"))
+                crate::terminal::warn(&format!("{file}:{line}: {name} is left out: {reason}"))
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The arguments of `fuzz`, `replay` and `reduce`.
 
-use super::{Jobs, Limits, Output, Scope, seconds};
+use super::{Jobs, Limits, Output, Scope, Size, seconds};
 use clap::{ArgGroup, Args};
 use foldproof_bridge::compilers::{Language, target_names};
 use foldproof_fuzz::Shard;
@@ -23,10 +23,8 @@ pub struct Fuzz {
     /// How many programs to try; default: 100000, or no limit with --time
     #[arg(long, value_name = "N")]
     pub programs: Option<NonZeroU64>,
-    /// About how many instructions each program has
-    #[arg(long, value_name = "N", default_value_t = 30)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    pub instructions: u32,
+    #[command(flatten)]
+    pub size: Size,
     /// Try only part I, from 1, of N; --programs counts all the parts together
     #[arg(long, value_name = "I/N", default_value_t = Shard::WHOLE)]
     pub shard: Shard,
@@ -38,9 +36,9 @@ pub struct Fuzz {
     pub validate: bool,
     #[command(flatten)]
     pub limits: Limits,
-    /// Where to save the reduced cases
-    #[arg(long, value_name = "DIR", default_value = "findings")]
-    pub out: PathBuf,
+    /// Where to save the reduced cases; default: findings
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
     /// An earlier JSON result: only a fault that it lacks fails this run
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,

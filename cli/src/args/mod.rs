@@ -7,11 +7,12 @@ mod report;
 mod scope;
 
 pub use fuzz::{Compiler, Fuzz, Reduce, Replay, Retarget, Subject};
-pub use programs::{Gen, Limits, Opt, Run, Tv};
+pub use programs::{Gen, Limits, Opt, Run, Size, Tv};
 pub use prove::{Engine, Prove};
 pub use report::Report;
 pub use scope::Scope;
 
+use crate::render::Format;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -134,19 +135,6 @@ pub struct Output {
     /// What goes to standard output; progress goes to standard error
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum Format {
-    #[default]
-    Text,
-    Json,
-    /// XML for a CI server
-    Junit,
-    /// To paste into a bug tracker
-    Markdown,
-    /// One self-contained page
-    Html,
 }
 
 /// For the commands whose output `report` does not read.

@@ -17,15 +17,27 @@ pub struct Gen {
     pub seed: u64,
     #[arg(long, value_name = "N", default_value = "1")]
     pub programs: NonZeroU64,
-    /// About how many instructions each program has
-    #[arg(long, value_name = "N", default_value_t = 30)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    pub instructions: u32,
+    #[command(flatten)]
+    pub size: Size,
     /// How many inputs to print with each program
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub inputs: u16,
     #[command(flatten)]
     pub scope: Scope,
+}
+
+#[derive(Args)]
+pub struct Size {
+    /// About how many instructions each program has
+    #[arg(long, value_name = "N", default_value_t = foldproof_fuzz::Limits::default().instructions as u32)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    instructions: u32,
+}
+
+impl Size {
+    pub fn limits(&self) -> foldproof_fuzz::Limits {
+        foldproof_fuzz::Limits { instructions: self.instructions as usize, ..Default::default() }
+    }
 }
 
 #[derive(Args)]

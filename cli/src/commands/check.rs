@@ -1,11 +1,11 @@
 //! `check`: the whole job on the built-in material.
 
-use super::cases;
 use super::fuzz::Fuzzed;
 use super::prove::Judge;
-use crate::render::shell;
-use crate::results::Run;
-use crate::{Status, args, files, rules};
+use super::replay::replay_all;
+use crate::results::{Run, Status};
+use crate::terminal::shell;
+use crate::{args, files, rules};
 use anyhow::Result;
 use foldproof_fuzz::{Campaign, Subject};
 use foldproof_verify::Options;
@@ -24,7 +24,7 @@ pub fn run(args: &args::Check, out: &mut dyn Write) -> Result<Status> {
         .all(rules::builtin()?.into_iter().enumerate().collect(), jobs)?;
     let campaigns = Subject::built_in().chain([Subject::pipeline()]).map(|subject| {
         let campaign = Campaign { programs: PROGRAMS_PER_PASS, jobs, ..Campaign::new(subject) };
-        let fuzzed = Fuzzed::by(&campaign, "findings".as_ref());
+        let fuzzed = Fuzzed::by(&campaign, None);
         fuzzed.map(|fuzzed| fuzzed.results(&campaign, &HashSet::new()))
     });
     let fuzz = campaigns.try_collect()?;
@@ -36,7 +36,6 @@ pub fn run(args: &args::Check, out: &mut dyn Write) -> Result<Status> {
                 .map(|case| (file.path.to_owned(), case)),
         );
     }
-    let replay =
-        cases::replay_all(&cases, &args::Retarget::default(), |_| shell::command(["check"]))?;
+    let replay = replay_all(&cases, &args::Retarget::default(), |_| shell::command(["check"]))?;
     super::print(Run::Check { prove, fuzz, replay }, &args.output, out)
 }

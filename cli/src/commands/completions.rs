@@ -1,6 +1,7 @@
 //! `completions`.
 
-use crate::{Status, args};
+use crate::args;
+use crate::results::Status;
 use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;

@@ -1,6 +1,5 @@
 //! One module for each command, or group of small ones.
 
-pub mod cases;
 pub mod check;
 pub mod completions;
 pub mod eval;
@@ -10,12 +9,14 @@ pub mod passes;
 pub mod programs;
 pub mod prove;
 pub mod reduce;
+pub mod replay;
 pub mod report;
 pub mod tv;
 
 use crate::args::{Output, PlainFormat, PlainOutput};
-use crate::results::{JSON_FORMAT, Results};
-use crate::{Status, render};
+use crate::render;
+use crate::results::{JSON_FORMAT, Results, Status};
+use crate::terminal::escape;
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::io::Write;
@@ -46,7 +47,7 @@ trait Report {
         let text = match (output.format, json!({ "format": JSON_FORMAT })) {
             (PlainFormat::Json, Value::Object(mut object)) => {
                 object.extend(self.json().as_object().cloned().unwrap_or_default());
-                render::escape::json(&object)
+                escape::json(&object)
             }
             _ => self.text(),
         };

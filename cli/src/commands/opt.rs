@@ -1,9 +1,10 @@
 //! `opt`.
 
 use super::tv::validated;
-use crate::render::{self, shell};
-use crate::results::{Results, Run, Validated, Validation};
-use crate::{Status, args, files, threads};
+use crate::render::{self, Format};
+use crate::results::{Results, Run, Status, Validated, Validation};
+use crate::terminal::{shell, warn};
+use crate::{args, files, threads};
 use anyhow::Result;
 use foldproof_fuzz::{Checker, Subject};
 use foldproof_ir::Function;
@@ -16,11 +17,11 @@ use std::time::Instant;
 pub fn run(args: &args::Opt, out: &mut dyn Write) -> Result<Status> {
     let (subject, cases) = (super::fuzz::subject(&args.subject)?, files::read_cases(&args.file)?);
     let mut status = Status::Holds;
-    if args.output.format == args::Format::Text {
+    if args.output.format == Format::Text {
         let mut passes = subject.passes();
         for mut case in cases.iter().cloned() {
             if let Err(complaint) = optimize(&mut passes, &subject, &mut case.function) {
-                render::warn(&format!("`{}`: {complaint}", case.function.name));
+                warn(&format!("`{}`: {complaint}", case.function.name));
                 (passes, status) = (subject.passes(), Status::Refuted);
             }
             writeln!(out, "{case}")?;
@@ -30,7 +31,7 @@ pub fn run(args: &args::Opt, out: &mut dyn Write) -> Result<Status> {
         let results = threads::pool(1)?.install(|| validate(args, &subject, &cases));
         let report = render::results(&results, args.output.format);
         match args.output.format {
-            args::Format::Text => super::write(&report, &mut anstream::stderr())?,
+            Format::Text => super::write(&report, &mut anstream::stderr())?,
             _ => super::write(&report, out)?,
         }
         status = status.max(results.run.status());
@@ -57,10 +58,7 @@ fn optimize(
         if let Some(problem) = problem {
             return Err(format!("the pass left it malformed: {}", problem.message));
         } else if !rests {
-            render::warn(&format!(
-                "the pass was stopped, since it kept changing `{}`",
-                function.name
-            ));
+            warn(&format!("the pass was stopped, since it kept changing `{}`", function.name));
         }
     }
     Ok(())

@@ -1,8 +1,9 @@
 //! `passes`.
 
 use super::Report;
-use crate::render::{BOLD, styled};
-use crate::{Status, args};
+use crate::args;
+use crate::results::Status;
+use crate::terminal::{BOLD, styled};
 use anyhow::Result;
 use foldproof_fuzz::{PIPELINE, Subject};
 use foldproof_opt::Pass;

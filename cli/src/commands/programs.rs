@@ -1,7 +1,8 @@
 //! `gen` and `run`.
 
-use crate::render::{self, BOLD, Diagnostics, styled};
-use crate::{Status, args, files};
+use crate::results::Status;
+use crate::terminal::{BOLD, Diagnostics, styled};
+use crate::{args, files, render};
 use anyhow::{Result, anyhow, ensure};
 use foldproof_fuzz::{Limits, Subject};
 use foldproof_interp::Interpreter;
@@ -12,11 +13,7 @@ use itertools::Itertools;
 use std::io::Write;
 
 pub fn generate(args: &args::Gen, out: &mut dyn Write) -> Result<Status> {
-    let limits = Limits {
-        instructions: args.instructions as usize,
-        inputs: args.inputs.into(),
-        ..Limits::default()
-    };
+    let limits = Limits { inputs: args.inputs.into(), ..args.size.limits() };
     let subject = Subject::named(&args.pass).map_err(|message| anyhow!(message))?;
     let mut generator = subject.generator(args.scope.for_programs(), limits);
     for number in 0..args.programs.get() {
@@ -60,7 +57,7 @@ pub fn run(args: &args::Run, out: &mut dyn Write) -> Result<Status> {
             let (full, lowered) = (evidence(&nothing), witness.map(evidence));
             let table = match lowered {
                 Some(lowered) => render::domains::side_by_side(&full, &lowered),
-                None => render::faults::trace(&full),
+                None => render::trace::table(&full),
             };
             writeln!(out, "{}\n{table}", styled(BOLD, &function.name))?;
         }

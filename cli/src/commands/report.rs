@@ -1,8 +1,8 @@
 //! `report`.
 
-use crate::render::Diagnostics;
-use crate::results::{self, Filter, Results};
-use crate::{Status, args};
+use crate::args;
+use crate::results::{self, Filter, Results, Status};
+use crate::terminal::Diagnostics;
 use anyhow::{Result, anyhow};
 use itertools::Itertools;
 use std::io::Write;

@@ -1,8 +1,8 @@
 //! One program at full precision and with its mediump parts at 16 bits, side by side.
 
-use super::counted;
-use super::faults::{definitions, results_label};
 use super::table::Table;
+use crate::results::labels::{definitions, results_label};
+use crate::terminal::counted;
 use foldproof_interp::{Evidence, Traced};
 use foldproof_ir::Function;
 use foldproof_ir::literal::Datum;

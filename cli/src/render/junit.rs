@@ -2,7 +2,7 @@
 
 use super::document::{Document, Item, Section};
 use super::text;
-use crate::Status;
+use crate::results::Status;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use std::collections::HashMap;
 use std::time::Duration;

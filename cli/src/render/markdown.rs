@@ -4,10 +4,9 @@
 //! makes no link, mention or tag of them. There are no tables, whose cells a `|` would split.
 
 use super::document::{Document, Item, Section};
-use super::escape::visible_lines;
 use super::text;
-use crate::Status;
-use crate::results::Listings;
+use crate::results::{Listings, Status};
+use crate::terminal::escape::visible_lines;
 use itertools::Itertools;
 
 pub fn render(document: &Document) -> String {

@@ -1,7 +1,7 @@
 //! Values in aligned columns: what each is, its bits, and its decimal.
 
-use super::escape::visible;
-use super::{BAD, styled};
+use crate::terminal::escape::visible;
+use crate::terminal::{BAD, styled};
 use foldproof_ir::literal::Datum;
 use itertools::Itertools;
 use std::fmt;

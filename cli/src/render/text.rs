@@ -1,11 +1,10 @@
 //! Reports for a terminal.
 
 use super::document::{Document, Item, Section};
-use super::escape::visible;
 use super::table::{FIRST_DIFFERENCE, Table};
-use super::{BAD, BOLD, DOUBTFUL, GOOD, styled};
-use crate::Status;
-use crate::results::{Counterexample, Listings};
+use crate::results::{Counterexample, Listings, Status};
+use crate::terminal::escape::visible;
+use crate::terminal::{BAD, BOLD, DOUBTFUL, GOOD, styled};
 use anstyle::Style;
 use itertools::Itertools;
 

@@ -1,7 +1,6 @@
 //! A fuzzing campaign.
 
-use super::{CompilerRun, Fault, Job, Reproducer, status_of, worst};
-use crate::Status;
+use super::{CompilerRun, Fault, Job, Reproducer, Status, status_of, worst};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

@@ -6,6 +6,7 @@ mod compiler;
 mod counterexample;
 mod fault;
 mod job;
+pub mod labels;
 mod merge;
 mod proofs;
 pub mod read;
@@ -23,11 +24,20 @@ pub use proofs::{Filter, Hints, Judgement, MesaOrigin, Proof, Proofs};
 pub use replay::{Replay, Replayed};
 pub use validation::{Validated, Validation};
 
-use crate::Status;
 use serde::{Deserialize, Serialize};
 
 /// The version of the JSON output.
 pub const JSON_FORMAT: u32 = 1;
+
+/// What a command concluded. A larger status is worse news.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    #[default]
+    Holds,
+    /// Nothing is refuted, but something is unknown, unsupported or vacuous.
+    Undecided,
+    Refuted,
+}
 
 /// One JSON file.
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,6 @@
 //! A run of the prover over rules.
 
-use super::{Counterexample, Job, status_of, worst};
-use crate::Status;
+use super::{Counterexample, Job, Status, status_of, worst};
 use foldproof_verify::{Diagnosis, Remedy, Verdict};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};

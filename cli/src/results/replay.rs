@@ -1,7 +1,6 @@
 //! A run of saved cases.
 
-use super::Fault;
-use crate::Status;
+use super::{Fault, Status};
 use serde::{Deserialize, Serialize, Serializer};
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! The runs of two programs on one input, as a counterexample.
 
 use super::counterexample::{Counterexample, Listings, Step, hex};
-use crate::render::faults::{definitions, results_label};
+use super::labels::{definitions, results_label};
 use foldproof_interp::{Evidence, Traced};
 use foldproof_ir::literal::Datum;
 use foldproof_ir::program::{Exit, Names, Operand, Value};

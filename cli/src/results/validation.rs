@@ -1,7 +1,6 @@
 //! A run of translation validation.
 
-use super::{Counterexample, status_of, worst};
-use crate::Status;
+use super::{Counterexample, Status, status_of, worst};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -26,7 +25,7 @@ pub struct Validated {
     pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Counterexample>,
-    /// What reproduces the verdict, from [`crate::render::shell::command`].
+    /// What reproduces the verdict, as a shell command.
     pub command: String,
 }
 

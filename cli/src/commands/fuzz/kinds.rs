@@ -1,8 +1,8 @@
 //! What a campaign's results and files have that is particular to a pass, or to a real compiler.
 
 use crate::files;
-use crate::render::shell;
 use crate::results::{self, Agreements, Changes, CompilerRun, Guard, Rewrite};
+use crate::terminal::shell;
 use anyhow::Result;
 use foldproof_fuzz::{Coverage, Exhibit, Finding, RealCompiler, Subject, Tested};
 use itertools::Itertools;
@@ -58,7 +58,7 @@ fn note(Finding { case, fault, .. }: &Finding, version: &str) -> String {
             ));
         }
     }
-    lines.iter().map(|line| crate::render::escape::visible(line)).join("\n")
+    lines.iter().map(|line| crate::terminal::escape::visible(line)).join("\n")
 }
 
 impl Reported for RealCompiler {

@@ -4,10 +4,10 @@ mod kinds;
 mod report;
 mod saver;
 
-use crate::results::Run;
-use crate::{Status, args, baseline, compilers, interrupt, rules};
+use crate::results::{Run, Status};
+use crate::{args, baseline, compilers, files, interrupt, rules};
 use anyhow::{Result, anyhow, ensure};
-use foldproof_fuzz::{Campaign, Limits, Subject, Summary};
+use foldproof_fuzz::{Campaign, Subject, Summary};
 use kinds::Reported;
 use saver::{Saved, Saver};
 use std::io::Write;
@@ -46,7 +46,7 @@ fn run_on(tested: impl Reported, args: &args::Fuzz, out: &mut dyn Write) -> Resu
     let unlimited = if args.time.is_some() { u64::MAX } else { default.programs };
     let campaign = Campaign {
         scope: args.scope.for_programs(),
-        limits: Limits { instructions: args.instructions as usize, ..Limits::default() },
+        limits: args.size.limits(),
         seed: args.seed,
         programs: args.programs.map_or(unlimited, u64::from),
         shard: args.shard,
@@ -56,8 +56,9 @@ fn run_on(tested: impl Reported, args: &args::Fuzz, out: &mut dyn Write) -> Resu
         ..default
     };
     let known = args.baseline.as_deref().map(baseline::findings).transpose()?.unwrap_or_default();
+    args.out.as_deref().map(files::ensure_writable).transpose()?;
     interrupt::catch()?;
-    let results = Fuzzed::by(&campaign, &args.out)?.results(&campaign, &known);
+    let results = Fuzzed::by(&campaign, args.out.as_deref())?.results(&campaign, &known);
     super::print(Run::Fuzz(results), &args.output, out)
 }
 
@@ -69,9 +70,9 @@ pub struct Fuzzed {
 }
 
 impl Fuzzed {
-    pub fn by(campaign: &Campaign<impl Reported>, directory: &Path) -> Result<Fuzzed> {
+    pub fn by(campaign: &Campaign<impl Reported>, directory: Option<&Path>) -> Result<Fuzzed> {
         let started = Instant::now();
-        let mut saver = Saver::new(campaign, directory);
+        let mut saver = Saver::new(campaign, directory.unwrap_or("findings".as_ref()));
         let summary = campaign.run_with(&mut saver);
         let saved = saver.finish()?;
         Ok(Fuzzed { summary, saved, seconds: started.elapsed().as_secs_f64() })

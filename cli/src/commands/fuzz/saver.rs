@@ -1,8 +1,8 @@
 //! Saves a campaign's findings as they come, and shows its progress.
 
 use super::kinds::Reported;
-use crate::render::Progress;
 use crate::results::Reproducer;
+use crate::terminal::Progress;
 use crate::{files, interrupt};
 use anyhow::{Result, ensure};
 use foldproof_fuzz::{Campaign, Finding, Observer};

@@ -1,8 +1,8 @@
 //! A proof run as a job: what identifies it, how it is split, and how to repeat one rule of it.
 
-use crate::render::shell;
 use crate::results::Job;
 use crate::rules::{Entry, Unread};
+use crate::terminal::shell;
 use crate::{args, baseline};
 use foldproof_fuzz::Shard;
 use foldproof_ir::syntax;

@@ -2,9 +2,11 @@
 
 mod tester;
 
-use super::cases::{Tested, load};
+use crate::cases::{Tested, load};
 use crate::compilers::Compilers;
-use crate::{Status, args, interrupt, render};
+use crate::results::Status;
+use crate::terminal::{counted, warn};
+use crate::{args, interrupt};
 use anyhow::{Result, ensure};
 use foldproof_fuzz::{Fault, PATIENCE, RuleForm, Subject, Symptom, reduce_until};
 use foldproof_ir::case::Case;
@@ -22,7 +24,7 @@ pub fn run(args: &args::Reduce, out: &mut dyn Write) -> Result<Status> {
         let tested = Tested::of(&file, &case, &args.retarget, &mut compilers)?;
         if let Some(fault) = tested.replay(&file, &case)? {
             if let Symptom::Hangs = fault.symptom {
-                render::warn("this case hangs, so it stays unreduced");
+                warn("this case hangs, so it stays unreduced");
             }
             let text = match tested {
                 Tested::Pass(subject) => by_pass(&subject, &case, &fault),
@@ -62,7 +64,7 @@ fn by_test(
         write!(out, "{reduced}")?;
         match failure {
             Some(_) if interrupt::is_requested() => {
-                render::warn("interrupted: this is the smallest case so far");
+                warn("interrupted: this is the smallest case so far");
                 return Ok(Status::Undecided);
             }
             Some(error) => return Err(error.context("this is only the smallest case so far")),
@@ -70,10 +72,8 @@ fn by_test(
         }
     }
     if tester.timeouts > 0 {
-        let runs = render::counted(tester.timeouts, "run");
-        render::warn(&format!(
-            "{runs} of the test ran out of time, and counted as not interesting"
-        ));
+        let runs = counted(tester.timeouts, "run");
+        warn(&format!("{runs} of the test ran out of time, and counted as not interesting"));
     }
     Ok(Status::Refuted)
 }

@@ -1,7 +1,7 @@
 //! Asks a command of the user's whether a case is interesting.
 
 use crate::interrupt;
-use crate::render::Progress;
+use crate::terminal::Progress;
 use anyhow::{Context, Result, bail, ensure};
 use foldproof_bridge::process;
 use foldproof_ir::case::Case;

@@ -2,9 +2,9 @@
 
 mod sides;
 
-use crate::render::{Progress, shell};
-use crate::results::{Counterexample, Run, Validated, Validation};
-use crate::{Status, args, threads};
+use crate::results::{Counterexample, Run, Status, Validated, Validation};
+use crate::terminal::{Progress, shell};
+use crate::{args, threads};
 use anyhow::{Result, bail, ensure};
 use foldproof_fuzz::guess_narrowing;
 use foldproof_ir::shader::{Storage, Variable};

@@ -59,8 +59,7 @@ pub fn read([before, after]: [&Path; 2]) -> Result<[File; 2]> {
 impl File {
     pub fn functions(&self) -> Result<Vec<(String, Side<'_>)>> {
         let name = &self.name;
-        let text =
-            || str::from_utf8(&self.bytes).with_context(|| format!("cannot read {name} as text"));
+        let text = || files::as_text(name, &self.bytes);
         let functions = match self.form {
             Form::Ours => files::parse_cases(name, text()?)?
                 .into_iter()

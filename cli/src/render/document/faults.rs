@@ -2,12 +2,11 @@
 
 use super::proofs::advice;
 use super::{Item, Section, counts, extent};
-use crate::Status;
-use crate::render::{counted, shell};
 use crate::results::{
     Agreements, Campaign, Changes, CompilerRun, Fault, Finding, ModeShare, Replay, Replayed,
-    RuleForm,
+    RuleForm, Status,
 };
+use crate::terminal::{counted, shell};
 use itertools::Itertools;
 
 /// A longer list of rewrites or guards is cut short.
@@ -69,14 +68,19 @@ fn compiler(
     let Agreements { agreed, permitted, unspecified } = agreements;
     let total: u64 = unread.values().sum();
     let mut lines = vec![format!(
-        "programs: {agreed} agreed, {permitted} with permitted differences, {unspecified} unspecified, {total} unread"
+        "programs: {agreed} agreed, {permitted} with permitted differences, \
+         {unspecified} unspecified, {total} unread"
     )];
     let commonest =
         unread.iter().sorted_by_key(|(_, count)| std::cmp::Reverse(**count)).take(MOST_NAMED);
     lines.extend(commonest.map(|(what, count)| format!("  unread: {what} ({count})")));
     if let Some((setting, least)) = changes.iter().min_by_key(|(_, changes)| changes.percent()) {
         let all = changes.values().copied().fold(Changes::default(), Changes::plus);
-        lines.push(format!("the compiler changed {}% of the programs, and at least {}% in each setting (the least in {setting})", all.percent(), least.percent()));
+        let [all, least] = [all, *least].map(Changes::percent);
+        lines.push(format!(
+            "the compiler changed {all}% of the programs, \
+             and at least {least}% in each setting (the least in {setting})"
+        ));
     }
     let named = [shell::words(exe.iter().chain(arguments)), version.clone()];
     lines.push(format!("compiler: {}", named.iter().filter(|part| !part.is_empty()).format(", ")));

@@ -4,9 +4,8 @@ mod faults;
 mod proofs;
 mod validation;
 
-use super::escape::visible;
-use crate::Status;
-use crate::results::{Counterexample, Job, Listings, Results, Run, status_of};
+use crate::results::{Counterexample, Job, Listings, Results, Run, Status, status_of};
+use crate::terminal::escape::visible;
 use foldproof_verify::Verdict;
 use itertools::Itertools;
 
@@ -180,5 +179,5 @@ fn counts<'v>(verdicts: impl Iterator<Item = (&'v str, u64)>) -> Vec<(Status, St
 /// Such as `3 rules of shard 1/2 in 0.10 s`.
 fn extent(count: u64, noun: &str, shard: Option<&str>, seconds: f64) -> String {
     let shard = shard.map(|shard| format!(" of shard {shard}")).unwrap_or_default();
-    format!("{}{shard} in {seconds:.2} s", super::counted(count, noun))
+    format!("{}{shard} in {seconds:.2} s", crate::terminal::counted(count, noun))
 }

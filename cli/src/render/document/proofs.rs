@@ -1,8 +1,8 @@
 //! Verdicts on rules, the most serious first.
 
 use super::{Item, MOST_HOLDING_LISTED, Section, extent, seriousness, tally};
-use crate::render::{counted, shell};
 use crate::results::{Filter, Hints, Proof, Proofs};
+use crate::terminal::{counted, shell};
 use foldproof_verify::Cause;
 use itertools::Itertools;
 use std::hash::Hash;

@@ -6,10 +6,9 @@ mod item;
 mod map;
 
 use super::document::{Document, Item, Section};
-use super::escape::visible_lines;
-use crate::Status;
 use crate::input_map::InputMap;
-use crate::results::Job;
+use crate::results::{Job, Status};
+use crate::terminal::escape::visible_lines;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};

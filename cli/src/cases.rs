@@ -1,15 +1,12 @@
-//! `replay`, and the loading of cases.
+//! Saved cases and cargo-fuzz artifacts, and what they test.
 
 use crate::compilers::Compilers;
-use crate::render::{Diagnostics, shell};
-use crate::results::{Fault, Replay, Replayed, Run};
-use crate::{Status, args, files, rules};
+use crate::terminal::Diagnostics;
+use crate::{args, files, rules};
 use anyhow::{Context, Result, anyhow, ensure};
 use foldproof_fuzz::{PATIENCE, RealCompiler, Subject, target};
 use foldproof_ir::case::Case;
-use std::io::Write;
-use std::path::Path;
-use std::time::Instant;
+use std::path::{Path, PathBuf};
 
 /// How libFuzzer's names for its artifacts begin.
 const ARTIFACT_PREFIXES: [&str; 6] =
@@ -31,13 +28,12 @@ pub fn load(path: &Path, retarget: &args::Retarget) -> Result<Vec<(String, Case)
         ensure!(!files.is_empty(), "{} has no cases", path.display());
     }
     let own_rules = rules::for_pass(retarget.rules.as_deref())?;
+    let read = |file: &PathBuf| match is_artifact(file) {
+        true => Ok(vec![artifact(file, retarget)?]),
+        false => files::read_cases(file),
+    };
     let mut loaded = Vec::new();
-    for file in files {
-        let cases = if is_artifact(&file) {
-            vec![artifact(&file, retarget)?]
-        } else {
-            files::read_cases(&file)?
-        };
+    for (file, cases) in files.iter().zip(Diagnostics::gather(files.iter().map(read))?) {
         for mut case in cases {
             case.pass =
                 retarget.pass.clone().or(case.pass).filter(|_| retarget.compiler.target.is_none());
@@ -103,31 +99,4 @@ impl Tested {
             }
         }
     }
-}
-
-pub fn replay(args: &args::Replay, out: &mut dyn Write) -> Result<Status> {
-    let cases =
-        Diagnostics::gather(args.paths.iter().map(|path| load(path, &args.retarget)))?.concat();
-    let command = |file: &str| {
-        shell::command(
-            ["replay".into(), shell::path(file)].into_iter().chain(args.retarget.words()),
-        )
-    };
-    super::print(Run::Replay(replay_all(&cases, &args.retarget, command)?), &args.output, out)
-}
-
-/// `command` gives what replays the cases of a file.
-pub fn replay_all(
-    cases: &[(String, Case)],
-    retarget: &args::Retarget,
-    command: impl Fn(&str) -> String,
-) -> Result<Replay> {
-    let (started, mut compilers) = (Instant::now(), Compilers::default());
-    let replay = |(file, case): &(String, Case)| {
-        let fault = Tested::of(file, case, retarget, &mut compilers)?.replay(file, case)?;
-        let fault = fault.map(|fault| Fault::new(&fault, case, command(file)));
-        Ok(Replayed { case: file.clone(), name: case.function.name.clone(), fault })
-    };
-    let replayed = cases.iter().map(replay).collect::<Result<_>>()?;
-    Ok(Replay::new(replayed, started.elapsed().as_secs_f64()))
 }

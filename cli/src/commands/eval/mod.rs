@@ -1,29 +1,21 @@
 //! `eval`: a table of opcode results against the interpreter.
 
+mod table;
+
 use super::Report;
-use crate::render::{BAD, Diagnostics, counted, styled};
-use crate::{Status, args, files};
+use crate::results::Status;
+use crate::terminal::{BAD, Diagnostics, styled};
+use crate::{args, files};
 use anyhow::{Result, ensure};
 use foldproof_interp::{Evaluator, LANES, Lanes, Operation};
-use foldproof_ir::bits::mask;
-use foldproof_ir::opcode::Slot;
-use foldproof_ir::{Licences, Mode, Opcode, syntax};
 use itertools::Itertools;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::io::Write;
+use table::{Line, Vector};
 
-/// More differences than this are counted, but not listed.
+/// More differences than this are but not listed.
 const MOST_LISTED: usize = 100;
-
-/// One line of the table.
-struct Vector<'t> {
-    line: usize,
-    text: &'t str,
-    operation: Operation,
-    sources: Vec<u64>,
-    expected: Vec<u64>,
-}
 
 #[derive(Default)]
 struct Tally {
@@ -37,98 +29,22 @@ struct Tally {
 
 pub fn run(args: &args::Eval, out: &mut dyn Write) -> Result<Status> {
     let (name, text) = (args.file.display().to_string(), files::read_text(&args.file)?);
+    let lines = table::parse(&text).map_err(|errors| Diagnostics::new(&name, &text, &errors))?;
+    ensure!(!lines.is_empty(), "{name} has no lines to check");
 
-    let (mut tally, mut vectors, mut errors) = (Tally::default(), Vec::new(), Vec::new());
-    let mut end = 0;
-    for (line, whole) in (1..).zip(text.split_inclusive('\n')) {
-        end += whole.len();
-        let content = whole.trim_start_matches('\u{feff}').trim();
-        if content.is_empty() || content.starts_with(['#', ';']) {
-            continue;
-        }
-        match parse(line, content, &mut tally) {
-            Ok(vector) => vectors.extend(vector),
-            Err(message) => errors.push(syntax::Error::new(
-                &(end - whole.len()..end - whole.len() + whole.trim_end().len()),
-                message,
-            )),
+    let (mut tally, mut vectors) = (Tally::default(), Vec::new());
+    for line in lines {
+        match line {
+            Line::Vector(vector) => vectors.push(vector),
+            Line::Unsupported(opcode) => *tally.unsupported.entry(opcode.into()).or_default() += 1,
         }
     }
-    ensure!(errors.is_empty(), Diagnostics::new(&name, &text, &errors));
-    ensure!(!vectors.is_empty() || !tally.unsupported.is_empty(), "{name} has no lines to check");
-
     let mut evaluator = Evaluator::default();
     for (_, group) in vectors.into_iter().into_group_map_by(|vector| vector.operation) {
         group.chunks(LANES).for_each(|block| tally.judge(block, &mut evaluator));
     }
     tally.differed.sort();
     tally.print(&args.output, out)
-}
-
-/// `None` for a line with an opcode that is not known, which is tallied.
-fn parse<'t>(line: usize, text: &'t str, tally: &mut Tally) -> Result<Option<Vector<'t>>, String> {
-    let fields = text.split_whitespace().collect_vec();
-    let &[name, size, modes, ref sources @ .., result] = fields.as_slice() else {
-        return Err("expected an opcode, a size, a mode, the sources and the result".into());
-    };
-    let size: u8 = size.parse().map_err(|_| format!("`{size}` is not a size"))?;
-    let Some(opcode) =
-        Opcode::named(name).filter(|opcode| !opcode.is_unsized() && !opcode.is_transcendental())
-    else {
-        *tally.unsupported.entry(name.into()).or_default() += 1;
-        return Ok(None);
-    };
-    if !opcode.sizes().contains(size) {
-        return Err(format!("`{opcode}` has a size of {}, not {size}", opcode.sizes()));
-    }
-    let mut mode = Mode::default();
-    for word in modes.split([',', '+']).filter(|&word| word != "-") {
-        match word {
-            "ftz" => mode.apply_word("flush"),
-            "rtz" => mode.apply_word("rtz"),
-            _ => {
-                return Err(format!(
-                    "`{modes}` is not a mode; expected `-`, `ftz`, `rtz` or `ftz,rtz`"
-                ));
-            }
-        };
-    }
-    if let Some(message) = syntax::wrong_arity(name, opcode.inputs.len(), sources.len()) {
-        return Err(message);
-    }
-    let sources = sources
-        .iter()
-        .zip(&opcode.inputs)
-        .map(|(text, &slot)| components(text, slot, size))
-        .flatten_ok();
-    let operation =
-        Operation { opcode, size, licences: Licences::empty(), controls: mode.controls };
-    Ok(Some(Vector {
-        line,
-        text,
-        operation,
-        sources: sources.try_collect()?,
-        expected: components(result, opcode.output, size)?,
-    }))
-}
-
-fn components(text: &str, slot: Slot, size: u8) -> Result<Vec<u64>, String> {
-    let bits = slot.bits_at(size);
-    let number = |digits: &str| {
-        let value = u64::from_str_radix(
-            digits.strip_prefix("0x").or(digits.strip_prefix("0X")).unwrap_or(digits),
-            16,
-        );
-        value
-            .ok()
-            .filter(|&value| value <= mask(bits))
-            .ok_or(format!("`{digits}` is not a hexadecimal value of size {bits}"))
-    };
-    let values: Vec<_> = text.split(',').map(number).try_collect()?;
-    match values.len() == slot.width() {
-        true => Ok(values),
-        false => Err(format!("`{text}` should have {}", counted(slot.width(), "component"))),
-    }
 }
 
 impl Tally {

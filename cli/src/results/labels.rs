@@ -1,7 +1,5 @@
-//! The run of one program, line by line.
+//! What the rows of a program's run are called.
 
-use super::table::Table;
-use foldproof_interp::{Evidence, Traced};
 use foldproof_ir::Function;
 use foldproof_ir::program::{Names, Value};
 use foldproof_ir::shader::Var;
@@ -34,17 +32,4 @@ pub fn results_label(function: &Function) -> String {
     let names = Names::of(function);
     let observed = function.observed().map(|(index, _)| names.variable(Var::Global(index)));
     ["return".into()].into_iter().chain(observed).join(", ")
-}
-
-pub fn trace(run: &Evidence) -> String {
-    let (mut table, definitions) = (Table::default(), definitions(&run.function));
-    for (index, Traced { body, value, components, .. }) in run.steps.iter().enumerate() {
-        let section = if index < run.function.parameters.len() { "input" } else { "run" };
-        table.row(section, &definitions[&(*body, *value)], components);
-    }
-    match &run.outcome {
-        Ok(results) => table.row("run", results_label(&run.function), results),
-        Err(reason) => table.row("run", *reason, &[]),
-    }
-    format!("  with {}:\n{table}", super::controls(run.function.mode.controls))
 }
