@@ -1,39 +1,17 @@
 //! What is under test: one pass or several in a row, and how they are set up.
 
 use crate::generate::{Generator, Limits, Scope};
-use crate::oracle::{Checker, Coverage, Fault, Symptom};
-use crate::triage::Triage;
-use crate::watchdog::{PATIENCE, Watched};
+use crate::oracle::{Checker, Coverage, Fault};
+use crate::watchdog::Watched;
 use foldproof_ir::case::Case;
 use foldproof_ir::{Rule, syntax};
-use foldproof_opt::{
-    Algebraic, Contraction, Conversions, ModifierFolding, Pass, PrecisionLowering, Promotion,
-};
+use foldproof_opt::{ALGEBRAIC, BUILT_IN, Maker, Pass};
 use itertools::Itertools;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// The name for all the built-in passes in a row.
 pub const PIPELINE: &str = "pipeline";
-
-const ALGEBRAIC: &str = "algebraic";
-
-/// A pass's name, and how to make it, given the rules for the algebraic pass.
-type Maker = (&'static str, fn(Arc<[Rule]>) -> Box<dyn Pass>);
-
-fn make<P: Pass + Default + 'static>(_: Arc<[Rule]>) -> Box<dyn Pass> {
-    Box::<P>::default()
-}
-
-/// In the pipeline's order.
-const BUILT_IN: &[Maker] = &[
-    ("precision", make::<PrecisionLowering>),
-    ("promote", make::<Promotion>),
-    (ALGEBRAIC, |rules| Box::new(Algebraic::new(rules))),
-    ("conversions", make::<Conversions>),
-    ("contraction", make::<Contraction>),
-    ("modifiers", make::<ModifierFolding>),
-];
 
 /// One pass or several in a row, as a recipe from which each thread makes its own.
 #[derive(Clone)]
@@ -58,7 +36,7 @@ fn unknown(kind: &str, name: &str, known: &[&str]) -> String {
 impl Subject {
     /// Each built-in pass on its own.
     pub fn built_in() -> impl Iterator<Item = Subject> {
-        BUILT_IN.iter().map(|&maker| Subject::chain(maker.0, &[maker]))
+        BUILT_IN.iter().map(|&maker| Subject::chain(maker.name, &[maker]))
     }
 
     /// All the built-in passes in a row.
@@ -68,7 +46,7 @@ impl Subject {
 
     /// A pass of your own.
     pub fn own<P: Pass + Default + 'static>(name: &'static str) -> Subject {
-        Subject::chain(name, &[(name, make::<P>)])
+        Subject::chain(name, &[Maker::of::<P>(name)])
     }
 
     fn chain(name: &'static str, makers: &[Maker]) -> Subject {
@@ -84,7 +62,7 @@ impl Subject {
 
     /// Gives the algebraic pass other rules.
     pub fn with_rules(self, own_rules: Option<Arc<[Rule]>>) -> Result<Subject, String> {
-        match own_rules.is_none() || self.makers.iter().any(|maker| maker.0 == ALGEBRAIC) {
+        match own_rules.is_none() || self.makers.iter().any(|maker| maker.name == ALGEBRAIC) {
             true => Ok(Subject { own_rules, ..self }),
             false => Err(format!("rules are for the {ALGEBRAIC} pass, not for `{}`", self.name)),
         }
@@ -122,8 +100,7 @@ impl Subject {
     }
 
     fn pass(&self, position: usize) -> Box<dyn Pass> {
-        let (_, make) = self.makers[position];
-        make(self.own_rules.clone().unwrap_or_else(foldproof_corpus::rules))
+        (self.makers[position].make)(self.own_rules.clone().unwrap_or_else(foldproof_corpus::rules))
     }
 
     /// One for these passes, which makes a pass anew after a panic.
@@ -147,7 +124,7 @@ impl Subject {
     /// The counts of the rewrites, and those of the guards that are not dropped.
     pub fn activity(&self, coverage: &Coverage) -> [Vec<Count>; 2] {
         let (mut rewrites, mut guards) = (Vec::new(), Vec::new());
-        for ((pass, (name, _)), ledger) in
+        for ((pass, Maker { name, .. }), ledger) in
             self.passes().iter().zip(&self.makers).zip(&coverage.ledgers)
         {
             let label = |own: &str| {
@@ -169,13 +146,13 @@ impl Subject {
     /// The pass of this name, or else the first.
     pub(crate) fn pass_named(&self, name: Option<&str>) -> Subject {
         self.alone(
-            *self.makers.iter().find(|maker| name == Some(maker.0)).unwrap_or(&self.makers[0]),
+            *self.makers.iter().find(|maker| name == Some(maker.name)).unwrap_or(&self.makers[0]),
         )
     }
 
     fn alone(&self, maker: Maker) -> Subject {
-        let own_rules = self.own_rules.clone().filter(|_| maker.0 == ALGEBRAIC);
-        let alone = Subject { own_rules, ..Subject::chain(maker.0, &[maker]) };
+        let own_rules = self.own_rules.clone().filter(|_| maker.name == ALGEBRAIC);
+        let alone = Subject { own_rules, ..Subject::chain(maker.name, &[maker]) };
         alone.clone().without_guard(self.dropped).unwrap_or(alone)
     }
 
@@ -191,23 +168,11 @@ impl Subject {
         }
     }
 
-    /// Isolates a failing case and reduces it, keeping its fault. If the pass hangs, on this case
-    /// or a smaller one, it stays unreduced.
-    pub fn minimize(&self, case: &Case, fault: &Fault) -> Case {
-        let (blamed, symptom) = (self.blamed(fault), fault.symptom.clone());
-        let reduced = (!matches!(symptom, Symptom::Hangs)).then(|| {
-            let case = self.isolate(case, fault);
-            let reduce = move || Triage::of(blamed).minimize(&case, &symptom, &|| false);
-            Watched::spawn(PATIENCE, reduce).wait().ok()
-        });
-        reduced.flatten().unwrap_or_else(|| self.isolate(case, fault))
-    }
-
     /// Checks one case, and takes a sweep that outlasts the patience for a fault.
     pub fn replay(&self, case: &Case, patience: Duration) -> Option<Fault> {
         let (subject, case) = (self.clone(), case.clone());
         let outcome = Watched::spawn(patience, move || subject.checker().check(&case)).wait();
-        outcome.unwrap_or_else(|hang| Some(*hang))
+        outcome.unwrap_or_else(|sweep| Some(Fault::stuck_in(*sweep)))
     }
 
     /// The same subject with the rules that a case has.

@@ -7,6 +7,7 @@
 use crate::oracle::{Checker, Fault, Rigour, Symptom};
 use crate::reduce::reduce_until;
 use crate::subject::Subject;
+use crate::watchdog::{PATIENCE, Watched};
 use foldproof_ir::Rule;
 use foldproof_ir::case::Case;
 use foldproof_opt::{Applied, Trail};
@@ -24,6 +25,20 @@ pub(crate) fn trace(checker: &mut Checker, case: &Case, limit: usize) -> Option<
     let fault = checker.check(case)?;
     let applied = checker.coverage.ledgers[fault.pass].trail.take()?.applied;
     Some(Traced { fault, applied })
+}
+
+impl Subject {
+    /// Isolates a failing case and reduces it, keeping its fault. If the pass hangs, on this case
+    /// or a smaller one, it stays unreduced.
+    pub fn minimize(&self, case: &Case, fault: &Fault) -> Case {
+        let (blamed, symptom) = (self.blamed(fault), fault.symptom.clone());
+        let reduced = (!matches!(symptom, Symptom::Hangs)).then(|| {
+            let case = self.isolate(case, fault);
+            let reduce = move || Triage::of(blamed).minimize(&case, &symptom, &|| false);
+            Watched::spawn(PATIENCE, reduce).wait().ok()
+        });
+        reduced.flatten().unwrap_or_else(|| self.isolate(case, fault))
+    }
 }
 
 pub(crate) struct Triage {

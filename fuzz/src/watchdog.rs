@@ -1,7 +1,6 @@
 //! Survives a sweep that never returns. Nothing can stop a thread from outside, so the work runs
 //! on one that can be abandoned, and it keeps its core until the process ends.
 
-use crate::oracle::{Fault, Symptom};
 use foldproof_ir::Function;
 use std::cell::OnceCell;
 use std::panic::resume_unwind;
@@ -22,9 +21,9 @@ struct Pulse {
     is_abandoned: bool,
 }
 
-struct Sweep {
-    pass: usize,
-    given: Function,
+pub(crate) struct Sweep {
+    pub pass: usize,
+    pub given: Function,
     waited: Duration,
 }
 
@@ -74,8 +73,8 @@ pub(crate) struct Watched<T> {
     polled: Instant,
 }
 
-/// The work's result, or the fault of the pass in which it is stuck.
-pub(crate) type Outcome<T> = Result<T, Box<Fault>>;
+/// The work's result, or the sweep in which it is stuck.
+pub(crate) type Outcome<T> = Result<T, Box<Sweep>>;
 
 impl<T: Send + 'static> Watched<T> {
     pub fn spawn(patience: Duration, work: impl FnOnce() -> T + Send + 'static) -> Watched<T> {
@@ -100,17 +99,17 @@ impl<T: Send + 'static> Watched<T> {
         }
     }
 
-    fn stuck(&mut self) -> Option<Box<Fault>> {
+    fn stuck(&mut self) -> Option<Box<Sweep>> {
         // A long gap means that the whole process stood still, as after Ctrl-Z.
         let gap = std::mem::replace(&mut self.polled, Instant::now()).elapsed();
         let mut pulse = lock(&self.pulse);
-        let Sweep { pass, given, .. } = pulse.sweep.take_if(|sweep| {
+        let sweep = pulse.sweep.take_if(|sweep| {
             sweep.waited += gap.min(2 * POLL_INTERVAL);
             let shares = 1 + sweep.given.total_size() / INSTRUCTIONS_PER_PATIENCE;
             sweep.waited > self.patience.saturating_mul(shares as u32)
         })?;
         pulse.is_abandoned = true;
-        Some(Box::new(Fault::without_output(Symptom::Hangs, pass, given)))
+        Some(Box::new(sweep))
     }
 
     pub fn wait(mut self) -> Outcome<T> {

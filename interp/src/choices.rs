@@ -1,7 +1,8 @@
 //! A run for each sequence of the choices that a function has.
 
+use crate::interpreter::Interpreter;
 use crate::lanes::{LANES, Lanes, Mask, lanes_of};
-use crate::program::{Event, Interpreter, Run};
+use crate::run::{Event, Run};
 use foldproof_ir::Function;
 use smallvec::{SmallVec, smallvec};
 

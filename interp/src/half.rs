@@ -2,7 +2,7 @@
 
 use crate::instruction::{Evaluator, Operation};
 use crate::lanes::{LANES, Lanes, Mask};
-use crate::program::Harm;
+use crate::run::Harm;
 use foldproof_ir::shader::{Half, narrowing, widening};
 use foldproof_ir::{Base, Controls, Format};
 

@@ -10,20 +10,19 @@
 
 mod choices;
 mod converters;
-mod execution;
 mod float;
 mod half;
 pub mod inputs;
 mod instruction;
+mod interpreter;
 mod kernel;
 mod lanes;
-mod program;
+mod run;
 mod step;
-mod trace;
 
 pub use choices::Choices;
 pub use instruction::{Evaluator, Operation};
+pub use interpreter::{Evidence, Interpreter, Trace, Traced};
 pub use kernel::{Frame, Kernel, Machine, evaluate, fold_constant};
 pub use lanes::{LANES, Lanes, Mask, lanes_of};
-pub use program::{Event, Guide, Interpreter, Run};
-pub use trace::{Evidence, Trace, Traced};
+pub use run::{Event, Guide, Run};

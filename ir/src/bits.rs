@@ -84,3 +84,22 @@ impl std::fmt::Display for Sizes {
         }
     }
 }
+
+/// The type of an SSA value. It does not say what kind of number that is.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Type {
+    /// Of each component: 1, 8, 16, 32 or 64.
+    pub bits: u8,
+    /// From 1 to 16, except in [`Type::NOTHING`].
+    pub components: u8,
+}
+
+impl Type {
+    /// That of a store or a call.
+    pub const NOTHING: Type = Type { bits: 1, components: 0 };
+
+    /// One component of this size.
+    pub const fn scalar(bits: u8) -> Type {
+        Type { bits, components: 1 }
+    }
+}

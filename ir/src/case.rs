@@ -1,6 +1,6 @@
 //! A function together with what it takes to run it again: the unit of a `.ssa` file.
 
-use crate::syntax::quoted;
+use crate::spelling::quoted;
 use crate::{Function, Rule, bits};
 use itertools::Itertools;
 use std::fmt;

@@ -17,7 +17,7 @@ pub trait Words: Flags + Copy {
     /// See [`crate::syntax::suggest`].
     fn hint(misspelt: &str) -> String {
         let words: Vec<_> = Self::FLAGS.iter().flat_map(|flag| flag.value().words()).collect();
-        crate::syntax::suggest(misspelt, words.iter().map(String::as_str))
+        crate::complaint::suggest(misspelt, words.iter().map(String::as_str))
     }
 }
 

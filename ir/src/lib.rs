@@ -12,6 +12,7 @@
 
 pub mod bits;
 pub mod case;
+mod complaint;
 pub mod condition;
 pub mod exactness;
 mod features;
@@ -26,6 +27,7 @@ pub mod range;
 pub mod rule;
 pub mod shader;
 pub mod special;
+mod spelling;
 pub mod syntax;
 pub mod term;
 

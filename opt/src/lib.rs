@@ -26,8 +26,21 @@ pub use conversions::Conversions;
 pub use ledger::{Guard, Ledger};
 pub use modifiers::ModifierFolding;
 pub use panics::{Panic, catch_panic};
-pub use pass::{Liberties, Pass, shapes};
+pub use pass::{Liberties, Maker, Pass, shapes};
 pub use precision::PrecisionLowering;
 pub use promote::Promotion;
 pub use site::{Site, rewrite_each};
 pub use trail::{Applied, Trail};
+
+/// The name of the pass that applies rules.
+pub const ALGEBRAIC: &str = "algebraic";
+
+/// Every pass, in the pipeline's order. All the commands take their passes from here.
+pub const BUILT_IN: &[Maker] = &[
+    Maker::of::<PrecisionLowering>("precision"),
+    Maker::of::<Promotion>("promote"),
+    Maker { name: ALGEBRAIC, make: |rules| Box::new(Algebraic::new(rules)) },
+    Maker::of::<Conversions>("conversions"),
+    Maker::of::<Contraction>("contraction"),
+    Maker::of::<ModifierFolding>("modifiers"),
+];

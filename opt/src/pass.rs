@@ -39,6 +39,22 @@ pub fn shapes(text: &str) -> Arc<[Rule]> {
     syntax::parse_shapes(text).unwrap_or_else(|errors| panic!("bad shapes: {errors:?}")).into()
 }
 
+/// A pass's name, and how to make it.
+#[derive(Clone, Copy)]
+pub struct Maker {
+    /// As `--pass` and a case's `pass` line spell it.
+    pub name: &'static str,
+    /// It is given the rules for the algebraic pass.
+    pub make: fn(Arc<[Rule]>) -> Box<dyn Pass>,
+}
+
+impl Maker {
+    /// For a pass that takes no rules.
+    pub const fn of<P: Pass + Default + 'static>(name: &'static str) -> Maker {
+        Maker { name, make: |_| Box::<P>::default() }
+    }
+}
+
 /// A rewrite of whole functions.
 ///
 /// The oracles pair up the values of a function before and after a sweep, so a sweep must keep two

@@ -4,8 +4,10 @@
 //! fails for all of the source's choices. We start from the strict choice alone. Whenever an input
 //! fails for the choices so far but another would rescue it, that choice joins them.
 
+use crate::answer::Answer;
 use crate::functions::Functions;
-use crate::search::{Answer, Model, Search, shrink};
+use crate::model::Model;
+use crate::search::{Search, shrink};
 use crate::verdict::Doubt;
 use foldproof_ir::term::Term;
 use rustc_hash::FxHashSet;

@@ -1,7 +1,7 @@
 //! A failing input, with every value that the two sides compute from it.
 
 use crate::functions::Functions;
-use crate::search::Model;
+use crate::model::Model;
 use foldproof_ir::exactness::nothing_rounds;
 use foldproof_ir::literal::Datum;
 use foldproof_ir::lower::Scalar;

@@ -1,7 +1,8 @@
 //! One run of a straight-line function, by the interpreter and by z3.
 
+use crate::answer::Answer;
 use crate::functions::Functions;
-use crate::search::{Answer, has_transcendentals};
+use crate::search::has_transcendentals;
 use crate::smt::{self, Strategy};
 use foldproof_interp::Interpreter;
 use foldproof_ir::lower::{Lowering, Scalar};

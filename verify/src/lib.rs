@@ -11,10 +11,12 @@
 
 #![warn(missing_docs)]
 
+mod answer;
 mod challenge;
 mod counterexample;
 mod crosscheck;
 mod functions;
+mod model;
 mod obligation;
 mod prover;
 mod search;

@@ -10,7 +10,11 @@ struct Optimizer {
     tool: Tool,
     language: Language,
     profile: Profile,
+    by_hand: ByHand,
 }
+
+/// From the tool's words, the commands that compile one file into another and show the result.
+type ByHand = fn(Vec<String>, &str, &str) -> Vec<Vec<String>>;
 
 /// The user's arguments, or else the usual ones.
 fn arguments(request: &Request, usual: &str) -> Vec<String> {
@@ -24,20 +28,33 @@ pub fn llvm_tool(request: &mut Request, name: &str) -> Result<Tool, String> {
 
 pub fn llvm(mut request: Request) -> Result<Box<dyn Compiler>, String> {
     let tool = llvm_tool(&mut request, "opt")?.with(arguments(&request, "-O2")).with(words(["-S"]));
-    Ok(Optimizer::boxed(tool.version(), tool, Language::Llvm, request))
+    let by_hand: ByHand = |command, given, _| vec![[command, words([given])].concat()];
+    Ok(Optimizer::boxed(tool.version(), tool, Language::Llvm, request, by_hand))
 }
 
 pub fn spirv(mut request: Request) -> Result<Box<dyn Compiler>, String> {
     let tool = Tool::find(&mut request, "spirv-opt", "Debian's spirv-tools")?
         .with(words(["--target-env=vulkan1.2"]));
-    let tool = tool.with(arguments(&request, "-O")).with(words(["-", "-o", "-"]));
-    Ok(Optimizer::boxed(tool.version(), tool, Language::Spirv, request))
+    const PIPED: [&str; 3] = ["-", "-o", "-"];
+    let tool = tool.with(arguments(&request, "-O")).with(words(PIPED));
+    let by_hand: ByHand = |mut command, given, made| {
+        command.splice(command.len() - PIPED.len().., words([given, "-o", made]));
+        vec![command, words(["spirv-dis", made])]
+    };
+    Ok(Optimizer::boxed(tool.version(), tool, Language::Spirv, request, by_hand))
 }
 
 pub fn command(mut request: Request) -> Result<Box<dyn Compiler>, String> {
     request.exe.as_ref().ok_or("--target command needs --exe, to name your compiler")?;
     let tool = Tool::find(&mut request, "", "it")?.with(request.arguments.clone());
-    Ok(Optimizer::boxed(String::new(), tool, request.language, request))
+    let by_hand: ByHand = |command, given, made| {
+        let is_piped = !command.iter().any(|word| word.contains(INPUT));
+        let feeder =
+            if is_piped { words(["sh", "-c", r#""$@" < "$0""#, given]) } else { Vec::new() };
+        let filled = command.iter().map(|word| word.replace(INPUT, given).replace(OUTPUT, made));
+        vec![feeder.into_iter().chain(filled).collect()]
+    };
+    Ok(Optimizer::boxed(String::new(), tool, request.language, request, by_hand))
 }
 
 impl Optimizer {
@@ -46,11 +63,16 @@ impl Optimizer {
         tool: Tool,
         language: Language,
         request: Request,
+        by_hand: ByHand,
     ) -> Box<dyn Compiler> {
         let profile =
             Profile { request, version, dialect: language.dialect(), batch: 512, translates: true };
-        let mut optimizer =
-            Optimizer { tool: Tool { extension: language.extension(), ..tool }, language, profile };
+        let mut optimizer = Optimizer {
+            tool: Tool { extension: language.extension(), ..tool },
+            language,
+            profile,
+            by_hand,
+        };
         let is_newer = |setting: &Setting| setting.features.contains(Features::FLOAT_CONTROLS2);
         let mut settings = optimizer.profile.dialect.iter().flat_map(|dialect| &dialect.settings);
         let newer = settings.find(|setting| is_newer(setting));
@@ -85,34 +107,10 @@ impl Compiler for Optimizer {
     fn reproducer(&self, case: &Case, stem: &str, note: &str) -> Reproducer {
         let [given, made] =
             ["", ".out"].map(|infix| format!("{stem}{infix}.{}", self.language.extension()));
-        let mut command = self.tool.words();
-        let shown = match self.profile.request.target.as_str() {
-            "llvm-opt" => {
-                command.push(given.clone());
-                None
-            }
-            "spirv-opt" => {
-                command.splice(command.len() - 3.., [given.clone(), "-o".into(), made.clone()]);
-                Some(words(["spirv-dis", &made]))
-            }
-            _ => {
-                let is_piped = !command.iter().any(|word| word.contains(INPUT));
-                command
-                    .iter_mut()
-                    .for_each(|word| *word = word.replace(INPUT, &given).replace(OUTPUT, &made));
-                command.splice(
-                    ..0,
-                    words(["sh", "-c", "\"$@\" < \"$0\"", &given]).into_iter().filter(|_| is_piped),
-                );
-                None
-            }
-        };
+        let commands = (self.by_hand)(self.tool.words(), &given, &made);
         // A case is a module of our own language already.
         let file =
             (self.language != Language::Ssa).then(|| (given, self.language.write(&[case], note)));
-        Reproducer {
-            files: file.into_iter().collect(),
-            commands: [command].into_iter().chain(shown).collect(),
-        }
+        Reproducer { files: file.into_iter().collect(), commands }
     }
 }

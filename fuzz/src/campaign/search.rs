@@ -162,8 +162,8 @@ impl<T: Tested> Search<T> {
         self.workers.retain_mut(|(job, thread)| match thread.poll() {
             None => true,
             Some(Ok(())) => false,
-            Some(Err(fault)) => {
-                self.board.report_hang(*job, *fault);
+            Some(Err(sweep)) => {
+                self.board.report_hang(*job, Fault::stuck_in(*sweep));
                 *thread = worker(&self.board, *job);
                 true
             }

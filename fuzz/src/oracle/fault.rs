@@ -1,6 +1,7 @@
 //! What went wrong on one program, and the evidence for it.
 
 use super::Symptom;
+use crate::watchdog::Sweep;
 use foldproof_interp::Evidence;
 use foldproof_ir::Function;
 
@@ -33,6 +34,10 @@ pub enum Exhibit {
 }
 
 impl Fault {
+    pub(crate) fn stuck_in(Sweep { pass, given, .. }: Sweep) -> Fault {
+        Fault::without_output(Symptom::Hangs, pass, given)
+    }
+
     /// For a pass or a compiler that gave nothing back.
     pub(crate) fn without_output(symptom: Symptom, pass: usize, given: Function) -> Fault {
         let evidence = Exhibit::Given(Box::new(given.clone()));

@@ -9,16 +9,18 @@ const BINARY: &str = "float float -> float";
 pub(super) const TERNARY: &str = "float float float -> float";
 
 pub(super) fn define(table: &mut Table) {
-    table.scalar("fneg", UNARY, |[a]| a.fneg());
-    table.scalar("fabs", UNARY, |[a]| a.fabs());
-    table.scalar("fmin", BINARY, |[a, b]| a.fmin(b)).commutes();
-    table.scalar("fmax", BINARY, |[a, b]| a.fmax(b)).commutes();
+    table.scalar("fneg", UNARY, |[a]| a.fneg()).unconverted();
+    table.scalar("fabs", UNARY, |[a]| a.fabs()).unconverted();
+    table.scalar("fmin", BINARY, |[a, b]| a.fmin(b)).commutes().unconverted();
+    table.scalar("fmax", BINARY, |[a, b]| a.fmax(b)).commutes().unconverted();
     table.scalar("fsat", UNARY, |[a]| a.fmax(0.0).fmin(1.0));
     table.scalar("fsat_signed", UNARY, |[a]| a.fmax(-1.0).fmin(1.0));
     table.scalar("fclamp_pos", UNARY, |[a]| a.fmax(0.0));
-    table.scalar("fsign", UNARY, |[a]| {
-        a.unless(a.is_nan(), 0.0).unless(a.fgt(0.0), 1.0).unless(a.flt(0.0), -1.0)
-    });
+    table
+        .scalar("fsign", UNARY, |[a]| {
+            a.unless(a.is_nan(), 0.0).unless(a.fgt(0.0), 1.0).unless(a.flt(0.0), -1.0)
+        })
+        .unconverted();
 
     table.scalar("fadd", BINARY, |[a, b]| a.fadd(b)).commutes();
     table.scalar("fsub", BINARY, |[a, b]| a.fsub(b));

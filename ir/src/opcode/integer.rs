@@ -15,11 +15,13 @@ pub(super) fn define(table: &mut Table) {
 }
 
 fn additions(table: &mut Table) {
-    table.scalar("ineg", "int -> int", |[a]| -a);
-    table.scalar("iabs", "int -> int", |[a]| a.iabs());
-    table.scalar("isign", "int -> int", |[a]| {
-        a.like(1).unless(a.is_negative(), !0).unless(a.equals(0), 0)
-    });
+    table.scalar("ineg", "int -> int", |[a]| -a).unconverted();
+    table.scalar("iabs", "int -> int", |[a]| a.iabs()).unconverted();
+    table
+        .scalar("isign", "int -> int", |[a]| {
+            a.like(1).unless(a.is_negative(), !0).unless(a.equals(0), 0)
+        })
+        .unconverted();
     table.scalar("iadd", SIGNED, |[a, b]| a + b).commutes();
     table.scalar("iadd3", "int int int -> int", |[a, b, c]| a + b + c).commutes();
     table.scalar("isub", SIGNED, |[a, b]| a - b);
@@ -93,7 +95,10 @@ fn products(table: &mut Table) {
     table.scalar("imul_32x16", words, |[a, b]| a * b.resize(16).resize_signed(32));
     table.scalar("imul24", words, |[a, b]| signed_24(a) * signed_24(b)).commutes();
     table.scalar("umul24", words, |[a, b]| unsigned_24(a) * unsigned_24(b)).commutes();
-    table.scalar("umad24", THREE_WORDS, |[a, b, c]| unsigned_24(a) * unsigned_24(b) + c).commutes();
+    table
+        .scalar("umad24", THREE_WORDS, |[a, b, c]| unsigned_24(a) * unsigned_24(b) + c)
+        .commutes()
+        .unconverted();
     table
         .scalar("imul24_relaxed", words, |[a, b]| a * b)
         .commutes()
@@ -105,7 +110,8 @@ fn products(table: &mut Table) {
     table
         .scalar("umad24_relaxed", THREE_WORDS, |[a, b, c]| a * b + c)
         .commutes()
-        .undefined_if(|[a, b, _]| (a | b).above(0xff_ffff));
+        .undefined_if(|[a, b, _]| (a | b).above(0xff_ffff))
+        .unconverted();
 }
 
 fn mul_high_signed<'g>(a: Term<'g>, b: Term<'g>) -> Term<'g> {

@@ -14,8 +14,9 @@ mod table;
 mod vendor;
 mod versions;
 
-use crate::bits::Sizes;
-use crate::program::Type;
+pub use modifier::Omod;
+
+use crate::bits::{Sizes, Type};
 use crate::term::{self, FloatOp, Graph, Prim, Rounding, Term};
 use std::sync::LazyLock;
 use table::Table;
@@ -118,6 +119,8 @@ pub struct Definition {
     pub is_conversion: bool,
     /// Whether a widening output conversion gets the product's upper bits too.
     pub has_full_product: bool,
+    /// Whether it has no output conversion, although it takes other modifiers.
+    pub(crate) is_unconverted: bool,
     /// How the opcode rounds, if that does not depend on the mode.
     pub named_rounding: Option<Rounding>,
     pub(crate) meaning: Meaning,

@@ -2,7 +2,36 @@
 
 use super::float::UNARY;
 use super::{Flushing, Table};
-use crate::program::Omod;
+
+/// Scales a result and turns -0 into +0, unless its width keeps denormals.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Omod {
+    /// Doubles.
+    Mul2,
+    /// Quadruples.
+    Mul4,
+    /// Halves.
+    Div2,
+}
+
+impl Omod {
+    /// In order, so that an omod as a number is its index.
+    pub const ALL: [Omod; 3] = [Omod::Mul2, Omod::Mul4, Omod::Div2];
+
+    /// Its word in `.ssa` text.
+    pub fn name(self) -> &'static str {
+        ["mul2", "mul4", "div2"][self as usize]
+    }
+
+    pub(crate) fn opcode_name(self) -> &'static str {
+        ["fomod_mul2", "fomod_mul4", "fomod_div2"][self as usize]
+    }
+
+    /// What the result is multiplied by.
+    pub fn factor(self) -> f64 {
+        [2.0, 4.0, 0.5][self as usize]
+    }
+}
 
 pub(super) fn define(table: &mut Table) {
     for omod in Omod::ALL {

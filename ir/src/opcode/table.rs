@@ -41,6 +41,7 @@ impl Table {
             alternative: None,
             is_conversion: false,
             has_full_product: false,
+            is_unconverted: false,
             named_rounding: None,
             meaning,
             undefined: None,
@@ -77,6 +78,11 @@ impl Table {
 impl Definition {
     pub(super) fn commutes(&mut self) -> &mut Self {
         self.commutative = true;
+        self
+    }
+
+    pub(super) fn unconverted(&mut self) -> &mut Self {
+        self.is_unconverted = true;
         self
     }
 

@@ -41,7 +41,10 @@ fn adreno(table: &mut Table) {
 
     let words = "int32 int32 int32 -> int32";
     table.scalar("imadsh_mix16", words, |[a, b, c]| (((a & 0xffff) * (b >> 16)) << 16) + c);
-    table.scalar("imad24_ir3", words, |[a, b, c]| signed_24(a) * signed_24(b) + c).commutes();
+    table
+        .scalar("imad24_ir3", words, |[a, b, c]| signed_24(a) * signed_24(b) + c)
+        .commutes()
+        .unconverted();
     table.scalar("andg_ir3", "uint uint uint -> uint", |[a, b, c]| a & b | c).commutes();
 
     let shift = "uint uint32 uint -> uint";

@@ -189,7 +189,7 @@ impl Checker<'_> {
             return self
                 .report(format!("`{opcode}` needs its size in a program, as in `{opcode}32`"));
         }
-        if let Some(message) = crate::syntax::wrong_arity(
+        if let Some(message) = crate::complaint::wrong_arity(
             &opcode.name,
             opcode.inputs.len(),
             instruction.operands.len(),

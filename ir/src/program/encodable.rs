@@ -7,21 +7,6 @@ use crate::{Base, Features, Format, Opcode};
 /// The magnitudes of the constants that fit in an instruction word. Any other is a literal.
 const INLINE_CONSTANTS: [f64; 5] = [0.0, 0.5, 1.0, 2.0, 4.0];
 
-/// Opcodes that take modifiers, but have no output conversion.
-const UNCONVERTED: [&str; 11] = [
-    "fmin",
-    "fmax",
-    "fsign",
-    "isign",
-    "fabs",
-    "iabs",
-    "fneg",
-    "ineg",
-    "imad24_ir3",
-    "umad24",
-    "umad24_relaxed",
-];
-
 impl Operand {
     /// Whether this is a float constant that needs a word of its own, and so takes no sign
     /// modifier.
@@ -53,9 +38,11 @@ impl Opcode {
 
     /// Whether a result of this size can have an output conversion.
     pub fn converts_output(self, bits: u8) -> bool {
-        let is_listed = UNCONVERTED.contains(&self.name.as_str());
         let fits = if self.output.base == Base::Bool { bits == 1 } else { matches!(bits, 16 | 32) };
-        fits && self.takes_modifiers() && !self.passes_on(1) && !self.is_conversion && !is_listed
+        fits && self.takes_modifiers()
+            && !self.passes_on(1)
+            && !self.is_conversion
+            && !self.is_unconverted
     }
 }
 

@@ -10,12 +10,14 @@ mod fusions;
 mod modifiers;
 mod print;
 
+pub use crate::bits::Type;
+pub use crate::opcode::Omod;
 pub(crate) use check::MAX_COMPONENTS;
 pub use check::{Problem, Site};
 pub use definitions::Definitions;
 pub use flow::Flow;
 pub use fusions::Fusions;
-pub use modifiers::{Destination, Encoding, Modifiers, Omod, Source, Stages, Step};
+pub use modifiers::{Destination, Encoding, Modifiers, Source, Stages, Step};
 pub use print::Names;
 pub(crate) use print::complete;
 
@@ -30,15 +32,6 @@ pub struct Value(pub u32);
 
 /// An index into [`Function::blocks`].
 pub type BlockId = usize;
-
-/// The type of an SSA value. It does not say what kind of number that is.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Type {
-    /// Of each component: 1, 8, 16, 32 or 64.
-    pub bits: u8,
-    /// From 1 to 16, except in [`Type::NOTHING`].
-    pub components: u8,
-}
 
 /// What is known of a value apart from its definition.
 #[derive(Clone, PartialEq, Debug)]
@@ -148,16 +141,6 @@ impl Value {
     /// Into [`Function::values`], or any table that runs parallel to it.
     pub fn index(self) -> usize {
         self.0 as usize
-    }
-}
-
-impl Type {
-    /// That of a store or a call.
-    pub const NOTHING: Type = Type { bits: 1, components: 0 };
-
-    /// One component of this size.
-    pub const fn scalar(bits: u8) -> Type {
-        Type { bits, components: 1 }
     }
 }
 

@@ -6,6 +6,7 @@
 
 use super::{Function, Instruction, Operand};
 use crate::opcode::Flushing;
+use crate::opcode::Omod;
 use crate::term::Rounding;
 use crate::{Base, Control, Format, Opcode};
 use smallvec::SmallVec;
@@ -46,17 +47,6 @@ bitflags::bitflags! {
     }
 }
 
-/// Scales a result and turns -0 into +0, unless its width keeps denormals.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Omod {
-    /// Doubles.
-    Mul2,
-    /// Quadruples.
-    Mul4,
-    /// Halves.
-    Div2,
-}
-
 /// How an opcode's result becomes the instruction's.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Destination {
@@ -87,6 +77,9 @@ bitflags::bitflags! {
 }
 
 impl Source {
+    /// The order in which they nest in text, outermost first.
+    pub(crate) const NESTING: [Source; 4] = [Source::NEG, Source::ABS, Source::EXT, Source::HALF];
+
     /// Either half. No operand has both.
     pub const HALF: Source = Source::LO.union(Source::HI);
     /// Every modifier that edits the sign.
@@ -110,25 +103,6 @@ impl Source {
     /// Whether both of two packed halves are negated, or neither is.
     pub fn negates_alike(self) -> bool {
         self.negates(0) == self.negates(1)
-    }
-}
-
-impl Omod {
-    /// In order, so that an omod as a number is its index.
-    pub const ALL: [Omod; 3] = [Omod::Mul2, Omod::Mul4, Omod::Div2];
-
-    /// Its word in `.ssa` text.
-    pub fn name(self) -> &'static str {
-        ["mul2", "mul4", "div2"][self as usize]
-    }
-
-    pub(crate) fn opcode_name(self) -> &'static str {
-        ["fomod_mul2", "fomod_mul4", "fomod_div2"][self as usize]
-    }
-
-    /// What the result is multiplied by.
-    pub fn factor(self) -> f64 {
-        [2.0, 4.0, 0.5][self as usize]
     }
 }
 

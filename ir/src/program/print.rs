@@ -1,9 +1,12 @@
 //! Functions in `.ssa` syntax.
 
-use super::{BlockId, Destination, Exit, Function, Instruction, Operand, Phi, Type, Value};
+use super::{
+    BlockId, Destination, Exit, Function, Instruction, Modifiers, Omod, Operand, Phi, Source, Type,
+    Value,
+};
 use crate::literal::Literal;
 use crate::shader::{Body, Role, VariableNames, qualifier, typed};
-use crate::syntax::{component_letter, quoted_unless_plain, trailing_words, wrapped};
+use crate::spelling::{component_letter, quoted_unless_plain};
 use crate::{Base, Words};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -190,4 +193,21 @@ impl Display for Body<'_> {
         }
         writeln!(f, "}}")
     }
+}
+
+/// An operand's text, inside its modifiers.
+fn wrapped(operand: String, source: Source) -> String {
+    let words = Source::NESTING.iter().rev().flat_map(|&level| (source & level).words());
+    words.fold(operand, |inner, word| format!("{word}({inner})"))
+}
+
+/// The words that follow an instruction's operands.
+fn trailing_words(modifiers: &Modifiers) -> impl Iterator<Item = String> + use<> {
+    let destination = match modifiers.destination {
+        Destination::Whole => None,
+        Destination::HighHalf => Some("dst-hi"),
+        Destination::Converted(_) => Some("cvt"),
+    };
+    let words = [modifiers.omod.map(Omod::name), modifiers.clamp.then_some("clamp"), destination];
+    words.into_iter().flatten().map(String::from).chain(modifiers.encoding.words())
 }

@@ -3,8 +3,8 @@
 use super::{Expr, Guard, Kind, Rule, Variable};
 use crate::Base;
 use crate::bits::Sizes;
+use crate::complaint::{Error, suggest};
 use crate::literal::Literal;
-use crate::syntax::{Error, suggest};
 
 /// More combinations of sizes than this would take too long to prove.
 const MAX_INSTANCES: usize = 4096;

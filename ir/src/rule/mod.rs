@@ -9,10 +9,10 @@ pub use encode::{Encoding, Input, OverReals, Reading, Side};
 pub(crate) use infer::infer;
 
 use crate::bits::Sizes;
+use crate::complaint::Span;
 use crate::condition::Condition;
 use crate::literal::Literal;
 use crate::program::Operand;
-use crate::syntax::Span;
 use crate::{Base, Control, Format, Function, Licences, Opcode};
 use itertools::Itertools;
 

@@ -2,7 +2,7 @@
 
 use super::{Expr, Guard, Instance, Kind, Mark, Rule};
 use crate::Words;
-use crate::syntax::{component_letter, quoted_unless_plain};
+use crate::spelling::{component_letter, quoted_unless_plain};
 use itertools::Itertools;
 use std::fmt::{self, Display, Formatter};
 

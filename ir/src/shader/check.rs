@@ -2,8 +2,8 @@
 
 use super::{Argument, Body, Effect, Location, Place, Role, Shape, Storage, Var, Variable};
 use crate::bits::mask;
+use crate::complaint::wrong_arity;
 use crate::program::{Exit, Instruction, Operand, Type};
-use crate::syntax::wrong_arity;
 use crate::{Base, Function};
 
 /// The most scalars that the variables of a program may hold between them.
@@ -143,7 +143,7 @@ impl<'f> Body<'f> {
                 reads.extend(self.assign(self.written(place)?, argument)?)
             }
             Effect::Call { callee, arguments, result } => {
-                let unknown = || super::library::unknown(self.entry, callee);
+                let unknown = || format!("no function is named `{callee}`");
                 let callee = self.entry.callee(callee).ok_or_else(unknown)?.function;
                 wrong_arity(&callee.name, callee.formals().count(), arguments.len())
                     .map_or(Ok(()), Err)?;

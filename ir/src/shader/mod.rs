@@ -9,7 +9,6 @@ mod check;
 mod effect;
 mod half;
 mod interface;
-mod library;
 mod print;
 mod shape;
 mod variable;
@@ -17,7 +16,6 @@ mod variable;
 pub use body::{Body, Index, Location};
 pub use effect::{Argument, Effect, Place, Selector};
 pub use half::{Choice, Context, Half, Narrowed, Witness, narrowing, widening};
-pub use library::built_in;
 pub(crate) use print::{VariableNames, qualifier, typed};
 pub use shape::{Image, Member, Shape};
 pub use variable::{Precision, Storage, Var, Variable};
@@ -111,20 +109,6 @@ impl Function {
     pub fn set_environment(&mut self, mode: Mode, features: Features) {
         (self.mode, self.features) = (mode, features);
         self.callees.iter_mut().for_each(|callee| callee.set_environment(mode, features));
-    }
-
-    /// Adds each built-in that is called but not defined.
-    pub fn import_built_ins(&mut self) {
-        let mut next = 0;
-        while next <= self.callees.len() {
-            let called: Vec<_> = self.body(next).function.called().cloned().collect();
-            for name in called {
-                self.callees
-                    .extend(built_in(&name).filter(|_| self.callee(&name).is_none()).cloned());
-            }
-            next += 1;
-        }
-        self.set_environment(self.mode, self.features);
     }
 
     /// Removes the callees of some roles that nothing calls.

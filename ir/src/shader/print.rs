@@ -4,7 +4,7 @@ use super::{Argument, Body, Effect, Place, Precision, Selector, Shape, Var, Vari
 use crate::Base;
 use crate::literal::Literal;
 use crate::program::{Names, Operand, Type, complete};
-use crate::syntax::quoted_unless_plain;
+use crate::spelling::quoted_unless_plain;
 use itertools::Itertools;
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;

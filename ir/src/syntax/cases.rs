@@ -143,7 +143,10 @@ fn program(cursor: &mut Cursor) -> Result<Function, Vec<Error>> {
         // An imported built-in has no text here, and can only be upset by what the file redefines.
         let own = spans.get(problem.body).and_then(|spans| spans.get(&problem.site));
         match own {
-            Some(span) => Error::new(span, problem.message),
+            Some(span) => {
+                let hint = super::library::hint(&function, &problem).unwrap_or_default();
+                Error::new(span, problem.message + &hint)
+            }
             None => {
                 let name = &function.body(problem.body).function.name;
                 let message = format!(
@@ -156,17 +159,4 @@ fn program(cursor: &mut Cursor) -> Result<Function, Vec<Error>> {
     });
     let errors: Vec<_> = errors.collect();
     if errors.is_empty() { Ok(function) } else { Err(errors) }
-}
-
-/// Reads callees that have no entry, without checking them.
-pub(crate) fn parse_library(text: &str) -> Result<Vec<Function>, Vec<Error>> {
-    let (mut cursor, mut functions) = (Cursor::new(text).map_err(|error| vec![error])?, Vec::new());
-    while !cursor.is_done() {
-        let role = starts_callee(&cursor).ok_or_else(|| cursor.expected("a built-in"))?;
-        cursor.advance();
-        functions.push(
-            FunctionReader::read(&mut cursor, role, Mode::default(), Declared::default())?.function,
-        );
-    }
-    Ok(functions)
 }

@@ -5,29 +5,9 @@ use super::{Error, suggest};
 use crate::Words;
 use crate::program::{Destination, Encoding, Modifiers, Omod, Source};
 
-/// The order in which they nest, outermost first.
-const NESTING: [Source; 4] = [Source::NEG, Source::ABS, Source::EXT, Source::HALF];
-
-/// An operand's text, inside its modifiers.
-pub(crate) fn wrapped(operand: String, source: Source) -> String {
-    let words = NESTING.iter().rev().flat_map(|&level| (source & level).words());
-    words.fold(operand, |inner, word| format!("{word}({inner})"))
-}
-
-/// The words that follow an instruction's operands.
-pub(crate) fn trailing_words(modifiers: &Modifiers) -> impl Iterator<Item = String> + use<> {
-    let destination = match modifiers.destination {
-        Destination::Whole => None,
-        Destination::HighHalf => Some("dst-hi"),
-        Destination::Converted(_) => Some("cvt"),
-    };
-    let words = [modifiers.omod.map(Omod::name), modifiers.clamp.then_some("clamp"), destination];
-    words.into_iter().flatten().map(String::from).chain(modifiers.encoding.words())
-}
-
 /// Reads the `neg(abs(` before an operand. One `)` for each of the result's words must follow it.
 pub(super) fn open_source(cursor: &mut Cursor) -> Result<Source, Error> {
-    let (mut source, mut levels) = (Source::empty(), NESTING.iter());
+    let (mut source, mut levels) = (Source::empty(), Source::NESTING.iter());
     while cursor.ahead(1).text == "(" {
         let word = cursor.word("an operand")?;
         let flag = Source::from_word(word.text).ok_or_else(|| {

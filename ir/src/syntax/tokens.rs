@@ -2,8 +2,8 @@
 
 use super::{Error, Span};
 use crate::bits::Sizes;
+use crate::spelling::{is_space, is_word_character};
 
-const PUNCTUATION: &str = "(){},:";
 /// Some 300,000 rules, or twice as many instructions.
 const MAX_TOKENS: usize = 1 << 22;
 /// Reading stops after this many errors, since each may cost a pass over the rest.
@@ -33,23 +33,6 @@ impl Token<'_> {
     pub fn error(&self, message: impl Into<String>) -> Error {
         Error::new(&self.span, message)
     }
-}
-
-fn is_space(c: char) -> bool {
-    c.is_whitespace() || c == '\u{feff}'
-}
-
-fn is_word_character(c: char) -> bool {
-    !is_space(c) && !PUNCTUATION.contains(c) && c != ';' && c != '"'
-}
-
-pub(crate) fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
-}
-
-pub(crate) fn quoted_unless_plain(name: &str) -> String {
-    let is_plain = !name.is_empty() && name.chars().all(|c| is_word_character(c) && c != '=');
-    if is_plain { name.into() } else { quoted(name) }
 }
 
 fn token_length(rest: &str, first: char) -> usize {

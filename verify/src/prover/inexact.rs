@@ -2,8 +2,9 @@
 //! granted. Only a finite input on which nothing rounds can refute it.
 
 use super::{Attempt, Task};
+use crate::answer::Answer;
 use crate::obligation::{Standard, differs_as_numbers};
-use crate::search::{Answer, Effort};
+use crate::search::Effort;
 use crate::smt::{self, Strategy};
 use crate::verdict::{Doubt, Verdict};
 use foldproof_ir::rule::{OverReals, Reading};

@@ -5,10 +5,11 @@ mod inexact;
 
 pub use diagnosis::{Cause, Diagnosis, Remedy};
 
+use crate::answer::Answer;
 use crate::challenge::Outcome;
 use crate::functions::Functions;
 use crate::obligation::{Obligation, Standard};
-use crate::search::{Answer, Effort, Search};
+use crate::search::{Effort, Search};
 use crate::smt::{self, Proofs};
 use crate::verdict::{Doubt, Verdict};
 use foldproof_ir::bits::Sizes;

@@ -1,6 +1,7 @@
 //! Runs a formula on every input.
 
-use super::{Answer, has_transcendentals};
+use super::has_transcendentals;
+use crate::answer::Answer;
 use crate::verdict::Doubt;
 use foldproof_interp::{Kernel, Machine};
 use foldproof_ir::bits::mask;

@@ -2,7 +2,6 @@
 
 mod adder;
 mod enumerate;
-mod model;
 mod polynomial;
 mod sample;
 mod simplify;
@@ -11,9 +10,9 @@ mod split;
 mod tests;
 mod unpack;
 
-pub use model::Model;
 pub use sample::shrink;
 
+use crate::answer::Answer;
 use crate::functions::Functions;
 use crate::smt::{self, Proofs, Strategy};
 use crate::verdict::Doubt;
@@ -23,13 +22,6 @@ use simplify::simplify;
 use split::Confined;
 use std::time::{Duration, Instant};
 use unpack::{Sums, unpack};
-
-pub enum Answer<'g> {
-    /// Whatever the transcendentals are.
-    Unsatisfiable,
-    Model(Model<'g>),
-    Open(Doubt),
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {

@@ -1,6 +1,6 @@
 //! Special values: tried before any solver, and the places that a counterexample is moved to.
 
-use super::Model;
+use crate::model::Model;
 use foldproof_interp::{Kernel, Machine};
 use foldproof_ir::bits::mask;
 use foldproof_ir::term::{self, Prim, Term};

@@ -3,7 +3,8 @@
 
 use super::simplify::simplify;
 use super::unpack::{Sums, unpack};
-use super::{Answer, Enumeration, sample, split};
+use super::{Enumeration, sample, split};
+use crate::answer::Answer;
 use crate::smt::{self, Strategy};
 use foldproof_interp::evaluate;
 use foldproof_ir::bits::{Sizes, mask};

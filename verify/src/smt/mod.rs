@@ -12,7 +12,7 @@ pub use reals::over_reals;
 pub use solver::Strategy;
 pub use workers::{Isolation, serve, stack_bytes};
 
-use crate::search::Answer;
+use crate::answer::Answer;
 use crate::verdict::Doubt;
 use foldproof_ir::term::Term;
 use rustc_hash::FxHashSet;

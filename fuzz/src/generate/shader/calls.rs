@@ -4,9 +4,8 @@ use super::expressions::{Expression, Kind};
 use super::{HEIGHT, Position, Writer};
 use crate::oracle::Level;
 use foldproof_ir::Function;
-use foldproof_ir::shader::{
-    Argument, Effect, Place, Role, Shape, Storage, Var, Variable, built_in,
-};
+use foldproof_ir::shader::{Argument, Effect, Place, Role, Shape, Storage, Var, Variable};
+use foldproof_ir::syntax::built_in;
 
 /// What decides the precision of a call.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use super::{Execution, Frame};
 use crate::lanes::{LANES, Lanes, Mask, lanes_of};
-use crate::program::{Event, Harm};
+use crate::run::{Event, Harm};
 use foldproof_ir::program::Value;
 use foldproof_ir::shader::{Argument, Body, Effect, Narrowed, Place, Shape, Var};
 use smallvec::{SmallVec, smallvec};

@@ -2,9 +2,10 @@
 
 mod effects;
 
+use super::Interpreter;
 use crate::instruction::Operation;
 use crate::lanes::{LANES, Lanes, Mask, lanes_of};
-use crate::program::{Event, Guide, Harm, Interpreter, Run};
+use crate::run::{Event, Guide, Harm, Run};
 use foldproof_ir::program::{BlockId, Exit, Flow, Instruction, Operand, Value};
 use foldproof_ir::shader::{Body, Context, Narrowed, Witness};
 use foldproof_ir::{Base, Function};

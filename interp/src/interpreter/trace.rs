@@ -1,8 +1,9 @@
 //! One lane of a run, value by value.
 
-use crate::execution::Execution;
+use super::Interpreter;
+use super::execution::Execution;
 use crate::lanes::Lanes;
-use crate::program::{Event, Interpreter, Run};
+use crate::run::{Event, Run};
 use foldproof_ir::literal::Datum;
 use foldproof_ir::program::Value;
 use foldproof_ir::shader::Witness;

@@ -1,19 +1,15 @@
-//! Runs of whole programs, and how to watch and steer them.
+//! What a run of a whole program gives, and how to watch and steer it.
 
-use crate::execution::Execution;
 use crate::instruction::Evaluator;
 use crate::lanes::{Lanes, Mask};
+use foldproof_ir::Base;
 use foldproof_ir::literal::Datum;
 use foldproof_ir::program::Value;
-use foldproof_ir::shader::Witness;
-use foldproof_ir::{Base, Function};
-
-const DEFAULT_ITERATIONS: u32 = 10_000;
 
 /// What running a function gave.
 #[derive(Clone, Debug, Default)]
 pub struct Run {
-    /// Each returned component, then each scalar of the [observed](Function::observed) globals,
+    /// Each returned component, then each scalar of the [observed](foldproof_ir::Function::observed) globals,
     /// with its size. Only the `returned` lanes mean anything.
     pub outputs: Vec<(Lanes, u8)>,
     /// The kind of number that each is declared as.
@@ -101,60 +97,3 @@ impl std::ops::BitOr for Harm {
 
 /// Watches a run, and makes the choices that licences leave open.
 pub type Guide<'g> = &'g mut dyn FnMut(Event);
-
-/// Runs well-formed functions.
-pub struct Interpreter {
-    /// Holds the kernels compiled so far, which callers may share.
-    pub evaluator: Evaluator,
-    /// How many times in all a lane may go round loops.
-    pub iterations: u32,
-    /// The globals, then the values and variables of each function that is running.
-    pub(crate) cells: Vec<Lanes>,
-    /// An instruction's operands and results, kept for their memory.
-    pub(crate) scratch: [Vec<Lanes>; 2],
-}
-
-impl Default for Interpreter {
-    fn default() -> Interpreter {
-        Interpreter {
-            evaluator: Evaluator::default(),
-            iterations: DEFAULT_ITERATIONS,
-            cells: Vec::new(),
-            scratch: Default::default(),
-        }
-    }
-}
-
-impl Interpreter {
-    /// Does some runs with another limit on [iterations](Interpreter::iterations).
-    pub fn within<T>(&mut self, iterations: u32, runs: impl FnOnce(&mut Self) -> T) -> T {
-        let usual = std::mem::replace(&mut self.iterations, iterations);
-        let result = runs(self);
-        self.iterations = usual;
-        result
-    }
-
-    /// Runs the `active` lanes of the inputs, which are laid out as [`Function::input_layout`]
-    /// says.
-    pub fn run(
-        &mut self,
-        function: &Function,
-        inputs: &[Lanes],
-        active: Mask,
-        guide: Option<Guide>,
-    ) -> Run {
-        self.replay(function, &Witness::new(), inputs, active, guide)
-    }
-
-    /// The same, with the witness's operations and variables at 16 bits.
-    pub fn replay(
-        &mut self,
-        function: &Function,
-        witness: &Witness,
-        inputs: &[Lanes],
-        active: Mask,
-        guide: Option<Guide>,
-    ) -> Run {
-        Execution::new(self, function, witness, active, guide).finish(inputs)
-    }
-}

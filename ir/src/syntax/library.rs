@@ -3,8 +3,14 @@
 //! Sampling, images, interpolation and derivatives are fixed functions of their operands, chosen so
 //! that narrowing any operand or the result can show.
 
-use crate::Function;
-use crate::syntax::{parse_library, suggest};
+use super::cases::starts_callee;
+use super::programs::FunctionReader;
+use super::shaders::Declared;
+use super::tokens::Cursor;
+use super::{Error, suggest};
+use crate::program::{Problem, Site};
+use crate::shader::Effect;
+use crate::{Function, Mode};
 use std::sync::LazyLock;
 
 /// Built-ins that are one instruction: name, parameter types, result type, and opcode.
@@ -46,8 +52,7 @@ fn one_instruction(row: &str) -> String {
 
 static LIBRARY: LazyLock<Vec<Function>> = LazyLock::new(|| {
     let text: String = ONE_INSTRUCTION.split(',').map(one_instruction).collect();
-    parse_library(&(text + include_str!("library.ssa")))
-        .unwrap_or_else(|errors| panic!("{errors:?}"))
+    parse(&(text + include_str!("library.ssa"))).unwrap_or_else(|errors| panic!("{errors:?}"))
 });
 
 /// The model of this name, with any overload's suffix. It has the default mode.
@@ -55,8 +60,40 @@ pub fn built_in(name: &str) -> Option<&'static Function> {
     LIBRARY.iter().find(|function| function.name == name)
 }
 
-/// The complaint about a call of something that is not defined.
-pub(super) fn unknown(entry: &Function, name: &str) -> String {
+impl Function {
+    /// Adds each built-in that is called but not defined.
+    pub fn import_built_ins(&mut self) {
+        let mut next = 0;
+        while next <= self.callees.len() {
+            let called: Vec<_> = self.body(next).function.called().cloned().collect();
+            for name in called {
+                self.callees
+                    .extend(built_in(&name).filter(|_| self.callee(&name).is_none()).cloned());
+            }
+            next += 1;
+        }
+        self.set_environment(self.mode, self.features);
+    }
+}
+
+/// The end of the complaint, if the problem is a call of something that is not defined.
+pub(super) fn hint(entry: &Function, problem: &Problem) -> Option<String> {
+    let mut instructions = entry.body(problem.body).function.instructions();
+    let call = instructions.find(|call| problem.site == Site::Definition(call.result))?;
+    let Effect::Call { callee, .. } = call.effect.as_deref()? else { return None };
     let known = entry.callees.iter().chain(&*LIBRARY).map(|function| function.name.as_str());
-    format!("no function is named `{name}`{}", suggest(name, known))
+    entry.callee(callee).is_none().then(|| suggest(callee, known))
+}
+
+/// Reads callees that have no entry, without checking them.
+fn parse(text: &str) -> Result<Vec<Function>, Vec<Error>> {
+    let (mut cursor, mut functions) = (Cursor::new(text).map_err(|error| vec![error])?, Vec::new());
+    while !cursor.is_done() {
+        let role = starts_callee(&cursor).ok_or_else(|| cursor.expected("a built-in"))?;
+        cursor.advance();
+        functions.push(
+            FunctionReader::read(&mut cursor, role, Mode::default(), Declared::default())?.function,
+        );
+    }
+    Ok(functions)
 }
