@@ -27,7 +27,7 @@ mod verdict;
 pub use counterexample::{Counterexample, Line};
 pub use crosscheck::crosscheck;
 pub use prover::{Cause, Diagnosis, Engine, Options, Prover, Query, Remedy};
-pub use smt::{Isolation, serve, stack_bytes};
+pub use smt::{Isolation, lost_answers, serve, stack_bytes};
 pub use translation::{Bounds, Mismatch, Narrowing, Validation, Validator};
 pub use verdict::{Doubt, Verdict};
 

@@ -40,6 +40,8 @@ pub enum Doubt {
     NoRealMeaning(String),
     /// An inexact rule fails over the reals, but on no input that floats compute exactly.
     NoExactWitness,
+    /// No input was found that meets the conditions, and for this reason there may still be one.
+    MayBeVacuous(Box<Doubt>),
     /// The programs differ for the choices that were tried, but on no input found for all.
     Unconfirmed,
     /// On no input do both programs return within the loop bound.
@@ -108,6 +110,9 @@ impl std::fmt::Display for Doubt {
             }
             Doubt::NoExactWitness => {
                 write!(f, "fails over the reals, but on no input found where nothing rounds")
+            }
+            Doubt::MayBeVacuous(why) => {
+                write!(f, "no input was found that meets the conditions: {why}")
             }
             Doubt::Unconfirmed => write!(
                 f,

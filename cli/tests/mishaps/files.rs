@@ -150,3 +150,24 @@ fn damaged_results_are_rendered_or_refused() {
     }
     assert!(rendered > 30, "{rendered}");
 }
+
+#[test]
+fn a_folder_that_cannot_be_written_is_refused_before_the_campaign() {
+    let workdir = Workdir::with(&[("file", "")]);
+    let fuzz = |out| workdir.run(&["fuzz", "--pass", "modifiers", "--programs", "5", "--out", out]);
+    let refused = fuzz("file/findings");
+    assert!(refused.status == 2 && refused.err.contains("file/findings"), "{}", refused.err);
+    assert_eq!(fuzz("new/findings").status, 0);
+    assert_eq!(fs::read_dir(&workdir.0).unwrap().count(), 1);
+}
+
+#[test]
+fn text_in_another_encoding_is_refused_by_its_line() {
+    let workdir = Workdir::with(&[]);
+    fs::write(workdir.0.path().join("l.ssa"), b"; one\n; na\xefve\n").unwrap();
+    for arguments in [&["prove", "l.ssa"][..], &["run", "l.ssa"], &["tv", "l.ssa", "l.ssa"]] {
+        let finished = workdir.run(arguments);
+        let is_named = finished.err.contains("l.ssa:2") && finished.err.contains("UTF-8");
+        assert!(finished.status == 2 && is_named, "{}", finished.err);
+    }
+}

@@ -4,6 +4,7 @@
 mod common;
 mod files;
 mod limits;
+mod lost_answers;
 mod processes;
 
 use common::{Finished, Workdir};

@@ -66,9 +66,13 @@ pub struct Diagnosis {
 type Explanation = (Cause, Option<Box<Counterexample>>);
 
 impl Diagnosis {
-    fn new(holds_if: Option<Vec<Remedy>>, open: usize, explanation: Explanation) -> Diagnosis {
+    fn new(
+        holds_if: Option<Vec<Remedy>>,
+        open: &[Vec<Remedy>],
+        explanation: Explanation,
+    ) -> Diagnosis {
         let (cause, counterexample) = explanation;
-        Diagnosis { holds_if, is_complete: open == 0, cause, counterexample }
+        Diagnosis { holds_if, is_complete: open.is_empty(), cause, counterexample }
     }
 }
 
@@ -154,12 +158,19 @@ impl Cause {
         }
     }
 
-    fn of_remedies(remedies: &[Remedy]) -> Cause {
-        match remedies[0] {
+    /// The first remedy names the cause, unless an `open` candidate may show that it is not needed.
+    fn of_remedies(remedies: &[Remedy], open: &[Vec<Remedy>]) -> Cause {
+        let cause = |remedies: &[Remedy]| match remedies[0] {
             Remedy::Nsz | Remedy::Nnan | Remedy::Ninf => Cause::SpecialValues,
             Remedy::KeepDenormals => Cause::Flushing,
             Remedy::Rtne => Cause::TowardZero,
             Remedy::Inexact => Cause::Rounding,
+        };
+        let mut parts = open.iter().filter(|few| few.iter().all(|one| remedies.contains(one)));
+        if parts.all(|part| cause(part) == cause(remedies)) {
+            cause(remedies)
+        } else {
+            Cause::Unclear
         }
     }
 
@@ -210,7 +221,7 @@ impl Prover {
         let mildest = self.under(limited(self.options.clone(), &limits));
 
         // Each remedy only takes cases away, so what survives them all survives any few.
-        let (mut stubborn, mut open) = (None, 0);
+        let (mut stubborn, mut open) = (None, Vec::new());
         match self.prove_with(rule, &limits) {
             Verdict::Refuted(counterexample) => stubborn = Some(counterexample),
             verdict => {
@@ -220,13 +231,13 @@ impl Prover {
                 for remedies in limits.into_iter().powerset().skip(1) {
                     match self.prove_with(rule, &remedies) {
                         verdict if verdict.holds() => {
-                            let cause = Cause::of_remedies(&remedies);
-                            return Diagnosis::new(Some(remedies), open, (cause, None));
+                            let cause = Cause::of_remedies(&remedies, &open);
+                            return Diagnosis::new(Some(remedies), &open, (cause, None));
                         }
-                        Verdict::Unknown { .. } | Verdict::Unsupported(_) => open += 1,
+                        Verdict::Unknown { .. } | Verdict::Unsupported(_) => open.push(remedies),
                         _ => {}
                     }
-                    if open == patience {
+                    if open.len() == patience {
                         break;
                     }
                 }
@@ -235,11 +246,15 @@ impl Prover {
         match self.attempt().holds_over_reals(rule) {
             Some(true) => {
                 let special = mildest.tested(rule, Standard::Unrounded);
-                let cause = if special.is_some() { Cause::SpecialValues } else { Cause::Rounding };
-                return Diagnosis::new(Some(vec![Remedy::Inexact]), open, (cause, special));
+                let cause = match special {
+                    Some(_) => Cause::SpecialValues,
+                    None if open.is_empty() => Cause::Rounding,
+                    None => Cause::Unclear,
+                };
+                return Diagnosis::new(Some(vec![Remedy::Inexact]), &open, (cause, special));
             }
             Some(false) => {}
-            None => open += 1,
+            None => open.push(vec![Remedy::Inexact]),
         }
         let explanation = match (stubborn, self.without_one_bit(rule)) {
             (None, _) => (Cause::Unclear, None),
@@ -253,7 +268,7 @@ impl Prover {
                 _ => (Cause::Unclear, stubborn),
             },
         };
-        Diagnosis::new(None, open, explanation)
+        Diagnosis::new(None, &open, explanation)
     }
 
     /// The prover for the wider sizes in scope, if the rule also has a free size of 1 bit.

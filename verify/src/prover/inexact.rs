@@ -22,25 +22,39 @@ impl Attempt<'_> {
         if open.is_empty() {
             return Verdict::ProvedReal;
         }
-        // A rule that is about NaN or infinity says nothing once those are disclaimed.
-        let readings = [Licences::all(), Licences::NSZ]
-            .map(|granted| Reading { granted, ..Reading::default() });
-        let Some(licensed) = readings.into_iter().find(|&reading| !self.is_vacuous(tasks, reading))
-        else {
-            return Verdict::Vacuous;
+        let licensed = match self.licensed_reading(tasks) {
+            Ok(reading) => reading,
+            Err(verdict) => return verdict,
         };
-        if self.check(tasks, licensed, Standard::Refinement, Effort::Full).holds() {
-            return Verdict::Proved;
-        }
+        let bit_for_bit = self.check(tasks, licensed, Standard::Refinement, Effort::Full);
+        let granted = match bit_for_bit {
+            Verdict::Proved => return Verdict::Proved,
+            Verdict::Refuted(_) => Licences::empty(),
+            // It may still hold bit for bit, so the input has to rule that out too.
+            _ => licensed.granted,
+        };
         let fails_over_reals = open.iter().any(|(_, doubt)| *doubt == Doubt::NoExactWitness);
         let effort = if fails_over_reals { Effort::Full } else { Effort::Tests };
         // The target is judged by what it really computes, which may be right despite a division by
         // zero.
-        let reading = Reading { over_reals: OverReals::Source, ..over_reals };
-        match self.check(tasks, reading, Standard::ExactArithmetic, effort) {
-            refuted @ Verdict::Refuted(_) => refuted,
+        let reading = Reading { over_reals: OverReals::Source, granted, ..over_reals };
+        match (self.check(tasks, reading, Standard::ExactArithmetic, effort), bit_for_bit) {
+            (refuted @ Verdict::Refuted(_), _) => refuted,
+            (_, failed @ Verdict::Unknown { doubt: Doubt::Solver(_), .. }) => failed,
             _ => self.unknown(open).expect("some size is open"),
         }
+    }
+
+    /// Grants every licence, unless the rule is about NaN or infinity and would then say nothing.
+    /// It fails with the verdict if the rule was not shown to apply.
+    fn licensed_reading(&self, tasks: &[Task]) -> Result<Reading, Verdict> {
+        for granted in [Licences::all(), Licences::NSZ] {
+            let reading = Reading { granted, ..Reading::default() };
+            if self.applies(tasks, reading)? {
+                return Ok(reading);
+            }
+        }
+        Err(Verdict::Vacuous)
     }
 
     /// Whether the rule would be proved if it had a `~`; `None` if time ran out.

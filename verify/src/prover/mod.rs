@@ -116,9 +116,11 @@ impl<'p> Attempt<'p> {
             false => self.check(&tasks, reading, Standard::Refinement, Effort::Full),
         };
         match verdict {
-            Verdict::Proved | Verdict::ProvedReal if self.is_vacuous(&tasks, reading) => {
-                Verdict::Vacuous
-            }
+            Verdict::Proved | Verdict::ProvedReal => match self.applies(&tasks, reading) {
+                Ok(true) => verdict,
+                Ok(false) => Verdict::Vacuous,
+                Err(unknown) => unknown,
+            },
             Verdict::Refuted(_) if !rule.unread_conditions.is_empty() => {
                 Verdict::Unsupported(format!("condition {}", rule.unread_conditions.join(", ")))
             }
@@ -227,17 +229,22 @@ impl<'p> Attempt<'p> {
         }
     }
 
-    /// Whether it is proved that the rule never fires on a defined source.
-    fn is_vacuous(&self, tasks: &[Task], reading: Reading) -> bool {
-        tasks.iter().all(|task| {
+    /// Whether the rule ever fires on a defined source. It fails with an unknown verdict.
+    fn applies(&self, tasks: &[Task], reading: Reading) -> Result<bool, Verdict> {
+        let mut open = Vec::new();
+        for task in tasks {
             let mut search = self.search(Effort::Tests, self.prover.options.timeout);
-            task.modes.iter().all(|&controls| {
+            for &controls in &task.modes {
                 let graph = Graph::default();
                 let applies =
                     task.instance.encode(&graph, Reading { controls, ..reading }).applies();
-                let applies = Functions::default().free_nan_bits(&[applies])[0];
-                matches!(search.confirm(applies), Answer::Unsatisfiable)
-            })
-        })
+                match search.confirm(Functions::default().free_nan_bits(&[applies])[0]) {
+                    Answer::Model(_) => return Ok(true),
+                    Answer::Unsatisfiable => {}
+                    Answer::Open(doubt) => open.push((task, Doubt::MayBeVacuous(doubt.into()))),
+                }
+            }
+        }
+        self.unknown(open).map_or(Ok(false), Err)
     }
 }

@@ -145,6 +145,7 @@ impl<'p> Search<'p> {
                     Answer::Model(model) if model.satisfies(formula) => {
                         return Answer::Model(model);
                     }
+                    open @ Answer::Open(_) if has_transcendentals(formula) => return open,
                     _ if has_transcendentals(formula) => {
                         return Answer::Open(Doubt::Transcendental);
                     }

@@ -10,7 +10,7 @@ mod writer;
 pub use direct::direct;
 pub use reals::over_reals;
 pub use solver::Strategy;
-pub use workers::{Isolation, serve, stack_bytes};
+pub use workers::{Isolation, lost_answers, serve, stack_bytes};
 
 use crate::answer::Answer;
 use crate::verdict::Doubt;

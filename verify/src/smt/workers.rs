@@ -6,6 +6,7 @@
 use super::solver::{Question, Reply};
 use rustix::process::{Signal, getpid, kill_process};
 use serde::Serialize;
+use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -27,6 +28,21 @@ struct Pool {
 }
 
 static POOL: Mutex<Option<Pool>> = Mutex::new(None);
+
+thread_local! {
+    static LOST: Cell<u64> = const { Cell::new(0) };
+}
+
+/// How many of this thread's questions were lost because a worker crashed or could not be started.
+/// What was concluded meanwhile is sound, but another try may conclude more.
+pub fn lost_answers() -> u64 {
+    LOST.get()
+}
+
+fn lost(why: String) -> Reply {
+    LOST.set(LOST.get() + 1);
+    Reply::Failed(why)
+}
 
 fn pool() -> MutexGuard<'static, Option<Pool>> {
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
@@ -68,7 +84,7 @@ pub fn ask(question: &Question) -> Reply {
         .map(|pool| pool.idle.pop().map_or_else(|| Worker::start(&mut pool.command), Ok));
     let mut worker = match worker {
         None => return question.answer(),
-        Some(Err(error)) => return Reply::Failed(format!("it could not be started: {error}")),
+        Some(Err(error)) => return lost(format!("it could not be started: {error}")),
         Some(Ok(worker)) => worker,
     };
     match worker.ask(question) {
@@ -81,7 +97,7 @@ pub fn ask(question: &Question) -> Reply {
             reply
         }
         Err(error) if error.kind() == ErrorKind::WouldBlock => Reply::OutOfTime,
-        Err(_) => Reply::Failed("it crashed or ran out of memory".into()),
+        Err(_) => lost("it crashed or ran out of memory".into()),
     }
 }
 

@@ -6,7 +6,7 @@ use crate::rules::{Entry, Unread};
 use crate::terminal::{Progress, warn};
 use anyhow::{Context, Result};
 use foldproof_ir::Rule;
-use foldproof_verify::{Doubt, Options, Prover, Query, Verdict};
+use foldproof_verify::{Doubt, Options, Prover, Query, Verdict, lost_answers};
 use rayon::prelude::*;
 use std::path::Path;
 use std::sync::Once;
@@ -61,6 +61,7 @@ impl Judge<'_> {
         if let Some(judgement) = slot.and_then(|(cache, key)| cache.get(key)) {
             return Ok(judgement);
         }
+        let lost_before = lost_answers();
         let verdict = match self.smt_directory {
             None => self.prover.prove(rule),
             Some(directory) => {
@@ -73,7 +74,8 @@ impl Judge<'_> {
         let is_diagnosed = self.gives_hints && matches!(verdict, Verdict::Refuted(_));
         let judgement = Judgement::new(&verdict, is_diagnosed.then(|| self.prover.diagnose(rule)));
         // A solver that has failed may do better next time.
-        let is_lasting = !matches!(verdict, Verdict::Unknown { doubt: Doubt::Solver(_), .. });
+        let is_lasting = lost_answers() == lost_before
+            && !matches!(verdict, Verdict::Unknown { doubt: Doubt::Solver(_), .. });
         if let Some(Err(error)) =
             slot.filter(|_| is_lasting).map(|(cache, key)| cache.put(key, &judgement))
         {
