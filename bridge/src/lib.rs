@@ -11,4 +11,4 @@ pub mod process;
 pub mod spirv;
 mod typing;
 
-pub use lift::{Lifted, Unsupported, align};
+pub use lift::{Lifted, Located, Unsupported, align};

@@ -18,7 +18,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         let (limit, mut bytes) = (MAX_MEBIBYTES << 20, Vec::new());
         let reader: Box<dyn Read> = match path {
             _ if path == "-" => Box::new(std::io::stdin()),
-            _ if has_extension(path, "gz") => Box::new(MultiGzDecoder::new(File::open(path)?)),
+            _ if is_packed(path) => Box::new(MultiGzDecoder::new(File::open(path)?)),
             _ => Box::new(File::open(path)?),
         };
         reader.take(limit).read_to_end(&mut bytes)?;
@@ -39,18 +39,25 @@ pub fn as_text<'b>(name: &str, bytes: &'b [u8]) -> Result<&'b str> {
     })
 }
 
-pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+fn is_packed(path: &Path) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case("gz"))
 }
 
-/// Every file below a directory, in a fixed order, leaving out hidden ones.
+/// Once it is unpacked.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    let unpacked = if is_packed(path) { &path.with_extension("") } else { path };
+    unpacked.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// Every file below a directory, in a fixed order, leaving out hidden ones. A broken link
+/// counts, so that reading it can fail.
 pub fn files_below(directory: &Path) -> Result<Vec<PathBuf>> {
     let walk = walkdir::WalkDir::new(directory).sort_by_file_name().into_iter();
     let visible = walk.filter_entry(|entry| {
         entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
     });
     let paths = visible.map(|entry| Ok(entry?.into_path())).collect::<Result<Vec<_>>>()?;
-    Ok(paths.into_iter().filter(|path| path.is_file()).collect())
+    Ok(paths.into_iter().filter(|path| path.is_file() || !path.exists()).collect())
 }
 
 pub fn parse_cases(name: &str, text: &str) -> Result<Vec<Case>> {

@@ -130,17 +130,17 @@ fn from_file(path: &Path, defines: &str) -> Result<Vec<Entry>> {
     let shown = mesa::place_in_checkout(path).map_or(path.into(), |(_, relative)| relative);
     let (file, failure) =
         (shown.display().to_string(), format!("cannot import {}", path.display()));
-    match mesa::import_file(path, defines) {
-        Ok(imported) => Ok(from_mesa(&file, imported)),
+    let why = match mesa::import_file(path, defines) {
+        Ok(imported) if imported.is_empty() => "it has no rules".into(),
+        Ok(imported) => return Ok(from_mesa(&file, imported)),
         Err(error @ (mesa::Error::Io(_) | mesa::Error::NoPython(_) | mesa::Error::Defines(_))) => {
-            Err(error).context(failure)
+            return Err(error).context(failure);
         }
-        Err(error) => {
-            let (name, text) = (file.clone(), format!("; the rules of {file}"));
-            let rule = Err(Unread::FailedFile(format!("{failure}: {error}")));
-            Ok(vec![Entry { name, text, file, line: 1, mesa: None, rule }])
-        }
-    }
+        Err(error) => error.to_string(),
+    };
+    let (name, text) = (file.clone(), format!("; the rules of {file}"));
+    let rule = Err(Unread::FailedFile(format!("{failure}: {why}")));
+    Ok(vec![Entry { name, text, file, line: 1, mesa: None, rule }])
 }
 
 fn from_text(file: &str, text: &str) -> Result<Vec<Entry>> {

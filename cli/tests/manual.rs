@@ -131,5 +131,6 @@ fn completions_offer_the_commands_that_are_for_users() {
     for shell in ["bash", "zsh", "fish"] {
         let script = Workdir::with(&[]).run(&["completions", shell]).out;
         assert!(script.contains("drop-guard") && !script.contains("vulkan-client"), "{shell}");
+        assert!(script.contains("modifiers") && script.contains("llvm-opt"), "{shell}");
     }
 }

@@ -8,13 +8,13 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 /// Where one component of the input is drawn from.
-struct Source {
+struct Source<'f> {
     bits: u8,
     base: Base,
     specials: &'static [u64],
-    constants: Vec<u64>,
+    constants: &'f [u64],
     /// The earlier components of the same size.
-    peers: Vec<usize>,
+    peers: &'f [usize],
     /// What would make most results undefined.
     disclaimed: Range,
 }
@@ -48,7 +48,7 @@ enum Pick {
 
 const SIMPLE_SPECIALS: usize = 8;
 
-impl Source {
+impl Source<'_> {
     /// What a mixed input does for a roll of a 16-sided die.
     fn pick(&self, face: u64, is_float: bool) -> Pick {
         match face {
@@ -107,8 +107,15 @@ impl Source {
 pub fn for_function(function: &Function, count: usize, seed: u64) -> Vec<Vec<u64>> {
     let readings = function.readings();
     let layout: Vec<_> = function.input_layout().collect();
-    let constants: Vec<_> =
-        function.operands().filter(|operand| operand.value().is_none()).collect();
+    // By size. A program may have thousands of inputs, so they share these.
+    let mut pools: [(Vec<u64>, Vec<usize>); 7] = Default::default();
+    let pool = |bits: u8| bits.ilog2() as usize;
+    for operand in function.operands() {
+        if let Operand::Constant { value, bits } = operand {
+            pools[pool(bits)].0.push(value);
+        }
+    }
+    layout.iter().enumerate().for_each(|(index, &(_, bits))| pools[pool(bits)].1.push(index));
     let sources = layout.iter().enumerate().map(|(index, &(parameter, bits))| {
         let base = readings[parameter.index()];
         let format = Format::of(bits).filter(|_| base == Base::Float);
@@ -117,14 +124,13 @@ pub fn for_function(function: &Function, count: usize, seed: u64) -> Vec<Vec<u64
         let mut disclaimed = Range::empty();
         disclaimed.set(Range::NAN, unpreserved.contains(Licences::NNAN));
         disclaimed.set(Range::INFINITE, unpreserved.contains(Licences::NINF));
-        let same_size =
-            constants.iter().filter(|&&constant| function.operand_type(constant).bits == bits);
+        let (constants, peers) = &pools[pool(bits)];
         Source {
             bits,
             base,
             specials: special::values(bits, base),
-            constants: same_size.copied().filter_map(Operand::constant).collect(),
-            peers: (0..index).filter(|&earlier| layout[earlier].1 == bits).collect(),
+            constants,
+            peers: &peers[..peers.partition_point(|&peer| peer < index)],
             disclaimed,
         }
     });

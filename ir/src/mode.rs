@@ -126,6 +126,9 @@ pub struct Mode {
 }
 
 impl Mode {
+    /// The words of a mode, to which a width may be added.
+    pub(crate) const NAMES: [&str; 6] = ["flush", MAY_FLUSH, "rtz", "nsz", "nnan", "ninf"];
+
     /// Applies a word such as `flush`, `rtz16` or `nsz32`, and says whether it is one.
     pub fn apply_word(&mut self, word: &str) -> bool {
         let name = word.trim_end_matches(|c: char| c.is_ascii_digit());

@@ -114,6 +114,54 @@ fn every_error_in_a_rule_file_points_at_its_spot() {
 }
 
 #[test]
+fn one_error_neither_hides_another_nor_makes_one_up() {
+    let text = "(fmull (faddd a b) c) => (fsubb a b)
+(fadd a b) -> a
+(fadd a b) ->
+(fadd b a)
+(defin (twice a) (fadd a a))
+(define (med3 a b) (fmaxx a b))
+(med3 (twice a) b) => a
+(define (sum a b) (fadd a b))
+(summ
+  (fneg a) b) => a
+(fadd a b) => a iff rtz";
+    let expected = [
+        "fmull | unknown opcode `fmull`; did you mean `fmul`?",
+        "faddd | unknown opcode `faddd`; did you mean `fadd`?",
+        "fsubb | unknown opcode `fsubb`; did you mean `fsub`?",
+        "-> | expected `=>`, found `->`",
+        "-> | expected `=>`, found `->`",
+        "defin | unknown opcode `defin`; did you mean `define`?",
+        "fmaxx | unknown opcode `fmaxx`; did you mean `fmax`?",
+        "summ | unknown opcode `summ`; did you mean `sum`?",
+        "iff | expected a rule, such as `(fneg (fneg a)) => a`, found `iff`; did you mean `if`?",
+    ];
+    assert_eq!(complaints(text, parse_rules(text)), expected);
+
+    let text = "function f(%a:32) flsh32 may-flsh {
+          unifrom $u:f32
+          local $v:f32
+          %b:32 = fadd{nzs} %a, %a
+          stroe $v, %b
+          %c:32 = fnegg %b
+          retrun %c
+        }
+        function g(%a:32) {
+          return %a
+        }
+        fucntion h(%a:32, %b:32) {
+          return %a
+        }
+        input 1, 2";
+    let found = complaints(text, parse_cases(text));
+    let meant: Vec<_> =
+        found.iter().map(|one| one.split("did you mean ").last().unwrap()).collect();
+    let expected = ["flush", "may-flush", "uniform", "nsz", "store", "fneg", "return", "function"];
+    assert_eq!(meant, expected.map(|word| format!("`{word}`?")));
+}
+
+#[test]
 fn only_a_written_size_narrows_the_source() {
     for (text, needs) in [
         ("(ine a 0) => a", "be 1"),

@@ -213,6 +213,7 @@ fn a_diagnosis_gives_the_least_remedies_and_the_cause() {
         " | values | (fadd a b) => (fsub a b)",
         " | values | (bcsel c (fneg a) b) => (bcsel c b (fneg a))",
         " | values | (bcsel (flt a 0.0) (fneg a) a) => (fneg (fabs a))",
+        " | values | (fmul a inf) => inf",
         " | values | (fadd a 1.0) => a if rtz",
         " | unclear | (fadd (fexp2 a) b) => (fadd a b)",
         " | special-values | (fadd (b2f32 (ine (ior x 2) 0)) (fsub a:32 a)) => 1.0",

@@ -2,7 +2,7 @@
 
 use super::Code;
 use super::cells::{Bank, Cell, Location, Machine};
-use crate::lift::{Lifted, Lifter, Result, constant, unsupported};
+use crate::lift::{At, Lifted, Lifter, Located, Result, constant, locating, unsupported};
 use crate::llvm::{self, Signature, Type};
 use crate::spirv::Slot;
 use foldproof_ir::Mode;
@@ -60,7 +60,17 @@ fn in_buffer(slot: &Slot) -> Location {
 
 impl Code<'_> {
     /// What one lane computes, up to the first return.
-    pub fn lift(&self, interface: Interface) -> Result<Lifted> {
+    pub fn lift(&self, interface: Interface) -> Result<Lifted, Located> {
+        let likely = match interface {
+            Interface::Like(model) => {
+                locating(model.file, model.start, |at| model.likely_results(at))?
+            }
+            _ => Vec::new(),
+        };
+        locating(self.file, self.start, |at| self.read(interface, likely, at))
+    }
+
+    fn read(&self, interface: Interface, likely: Vec<(String, Placed)>, at: &At) -> Result<Lifted> {
         let (mut machine, results) = match interface {
             Interface::Function(signature) => self.function(signature)?,
             Interface::Shader { inputs, outputs, mode } => {
@@ -76,10 +86,10 @@ impl Code<'_> {
                     outputs.iter().map(|slot| (slot.key(), (in_buffer(slot), slot.bits))).collect(),
                 )
             }
-            Interface::Like(model) => (self.machine(Mode::default())?, model.likely_results()?),
+            Interface::Like(_) => (self.machine(Mode::default())?, likely),
         };
         let mut values = Vec::new();
-        machine.run(&self.lines)?;
+        machine.run(&self.lines, at)?;
         let extension = match interface {
             Interface::Shader { .. } => None,
             _ if !machine.keeps_callers_registers() => {
@@ -156,9 +166,9 @@ impl Code<'_> {
     }
 
     /// The registers from `v0` to the last that is left unread, in the pieces that were written.
-    fn likely_results(&self) -> Result<Vec<(String, Placed)>> {
+    fn likely_results(&self, at: &At) -> Result<Vec<(String, Placed)>> {
         let mut machine = self.machine(Mode::default())?;
-        machine.run(&self.lines)?;
+        machine.run(&self.lines, at)?;
         let count = 2 * (machine.last_unread().unwrap_or(0) + 1);
         let cells = machine.get(Location::register(Bank::Vector, 0), count);
         let (mut results, mut next) = (Vec::new(), 0);

@@ -3,7 +3,7 @@
 use super::cells::{Cell, Machine, SCC, VCC};
 use super::meanings::{Kind, Name};
 use super::syntax::{Argument, Place, Statement};
-use crate::lift::{Result, Unsupported, constant, unsupported};
+use crate::lift::{At, Line, Result, Unsupported, constant, unsupported};
 use crate::llvm;
 use foldproof_ir::program::Operand;
 use smallvec::SmallVec;
@@ -17,10 +17,11 @@ type Operands = SmallVec<[Operand; 3]>;
 
 impl Machine {
     /// Up to the first return.
-    pub fn run(&mut self, lines: &[&str]) -> Result<()> {
-        for line in
-            lines.iter().filter(|line| !WITHOUT_EFFECT.iter().any(|start| line.starts_with(start)))
-        {
+    pub fn run(&mut self, lines: &[Line], at: &At) -> Result<()> {
+        let has_effect =
+            |line: &&Line| !WITHOUT_EFFECT.iter().any(|start| line.text.starts_with(start));
+        for &Line { number, text: line } in lines.iter().filter(has_effect) {
+            at.set(number);
             self.commit()?;
             if line.split_whitespace().eq(["s_setpc_b64", "s[30:31]"])
                 || (self.has_buffer && line.starts_with("s_endpgm"))

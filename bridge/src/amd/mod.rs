@@ -8,9 +8,11 @@ mod memory;
 mod operands;
 mod syntax;
 
-use crate::lift::{Result, Unsupported};
+use crate::lift::listing::{self, MAX_ERRORS};
+use crate::lift::{Line, Result, Unsupported};
 pub use abi::Interface;
 use foldproof_ir::Opcode;
+use foldproof_ir::syntax::Error;
 
 /// A listing may repeat a line until it has this many.
 const MAX_REPEATED_LINES: usize = 1 << 20;
@@ -20,9 +22,12 @@ const MAX_REPEATED_LINES: usize = 1 << 20;
 pub struct Code<'t> {
     /// Its label, without quotes.
     pub name: &'t str,
+    file: &'t str,
+    /// The number of the label's line.
+    start: u32,
     /// 9 for GFX9, if the text says.
     generation: Option<u32>,
-    lines: Vec<&'t str>,
+    lines: Vec<Line<'t>>,
 }
 
 /// 10 for `gfx1030`.
@@ -39,45 +44,61 @@ pub(crate) fn is_exact(opcode: Opcode) -> bool {
     !["fdiv", "fsqrt", "udiv", "idiv", "umod"].contains(&opcode.name.as_str())
 }
 
-fn lines(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text.trim_start_matches('\u{feff}').lines();
-    lines.filter_map(|line| {
-        Some(line.split(';').next()?.split("//").next()?.trim()).filter(|code| !code.is_empty())
+/// Without their comments.
+fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    listing::lines(text).filter_map(|line| {
+        let text = line.text.split(';').next()?.split("//").next()?.trim_end();
+        (!text.is_empty()).then_some(Line { text, ..line })
     })
 }
 
-/// Each label that instructions follow, but for local ones.
-pub fn functions(text: &str) -> Vec<Code<'_>> {
+/// Whether a line has an instruction other than padding, perhaps after a label.
+fn is_code(line: &Line) -> bool {
+    let mut words = line.text.split_whitespace().skip_while(|word| word.ends_with(':'));
+    let mnemonic = words.next().unwrap_or_default();
+    matches!(mnemonic.as_bytes(), [b's' | b'v' | b'S' | b'V', b'_', ..])
+        && !matches!(mnemonic, "s_nop" | "s_code_end")
+}
+
+/// Each label that instructions follow, but for local ones. `file` is the text's name in messages.
+pub fn functions<'t>(file: &'t str, text: &'t str) -> Result<Vec<Code<'t>>, Vec<Error>> {
     let target = lines(text)
+        .map(|line| line.text)
         .find(|line| line.starts_with(".amd_amdgpu_isa") || line.starts_with(".amdgcn_target"));
     let generation = target.and_then(|line| generation(&line[line.find("gfx")?..]));
-    let mut functions: Vec<Code> = Vec::new();
+    let (mut functions, mut errors, mut is_reached) = (Vec::<Code>::new(), Vec::new(), false);
     for line in lines(text) {
-        match (line.strip_suffix(':'), functions.last_mut()) {
+        let label = line.text.strip_suffix(':');
+        if label.is_none() && !is_reached && is_code(&line) && errors.len() < MAX_ERRORS {
+            errors.push(line.error(text, "this code needs a label on a line of its own before it"));
+        }
+        match (label, functions.last_mut()) {
             (Some(label), _) if label.starts_with('.') || label.ends_with("$local") => {}
             (Some(label), _) => functions.push(Code {
                 name: label.trim_matches('"'),
+                file,
+                start: line.number,
                 generation,
                 lines: Vec::new(),
             }),
             (None, Some(code)) => code.lines.push(line),
             (None, None) => {}
         }
+        let ends = line.text.starts_with("s_setpc_b64") || line.text.starts_with("s_endpgm");
+        is_reached =
+            !ends && (is_reached || is_code(&line) || label.is_some() && !functions.is_empty());
     }
-    functions.retain(|code| {
-        code.lines.iter().any(|line| line.starts_with("s_") || line.starts_with("v_"))
-    });
-    functions
+    functions.retain(|code| code.lines.iter().any(is_code));
+    if errors.is_empty() { Ok(functions) } else { Err(errors) }
 }
 
 impl<'t> Code<'t> {
     /// RADV's listing of one shader, which has each instruction's encoding in a comment.
     pub(crate) fn shader(text: &'t str, generation: u32) -> Code<'t> {
         let mut lines = Vec::new();
-        for line in
-            text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.ends_with(':'))
-        {
+        for line in listing::lines(text).filter(|line| !line.text.ends_with(':')) {
             let repeats = line
+                .text
                 .strip_prefix("(then repeated ")
                 .and_then(|rest| rest.split(' ').next()?.parse().ok());
             match (repeats, lines.last()) {
@@ -90,7 +111,7 @@ impl<'t> Code<'t> {
                 _ => lines.push(line),
             }
         }
-        Code { name: "main", generation: Some(generation), lines }
+        Code { name: "main", file: "", start: 1, generation: Some(generation), lines }
     }
 
     fn generation(&self) -> Result<u32> {
@@ -119,7 +140,10 @@ mod tests {
 
     fn shader(listing: &str) -> Result<()> {
         let interface = Interface::Shader { inputs: &[], outputs: &[], mode: Default::default() };
-        Code::shader(&format!("{listing}\ns_endpgm"), 10).lift(interface).map(drop)
+        Code::shader(&format!("{listing}\ns_endpgm"), 10)
+            .lift(interface)
+            .map(drop)
+            .map_err(Into::into)
     }
 
     #[test]

@@ -51,11 +51,17 @@ pub fn slot_keys(layout: &Layout) -> Vec<String> {
     layout.inputs.iter().map(spirv::Slot::key).collect()
 }
 
-pub fn read_llvm(module: &str) -> Numbered<llvm::Definition<'_>> {
-    llvm::definitions(module).map(|definition| (definition.name.into(), Ok(definition))).collect()
+pub fn read_llvm(module: &str) -> Result<Numbered<llvm::Definition<'_>>, Failure> {
+    let definitions =
+        llvm::definitions("", module).map_err(|errors| malformed("LLVM IR", &errors))?;
+    Ok(definitions.into_iter().map(|definition| (definition.name.into(), Ok(definition))).collect())
 }
 
-pub fn read_spirv(module: &[u8]) -> std::result::Result<Numbered<Lifted>, Failure> {
+pub fn malformed(language: &str, errors: &[syntax::Error]) -> Failure {
+    Failure::Crashed(format!("its output is not {language}: {}", errors[0].message))
+}
+
+pub fn read_spirv(module: &[u8]) -> Result<Numbered<Lifted>, Failure> {
     spirv::read(module)
         .map(Numbered::from_iter)
         .map_err(|why| Failure::Crashed(format!("its output is no SPIR-V module: {why}")))
@@ -154,15 +160,15 @@ impl Language {
     pub(super) fn translate(
         self,
         cases: &[&Case],
-        compile: impl FnOnce(&[u8]) -> std::result::Result<Vec<u8>, Failure>,
-    ) -> std::result::Result<Vec<Outcome>, Failure> {
+        compile: impl FnOnce(&[u8]) -> Result<Vec<u8>, Failure>,
+    ) -> Result<Vec<Outcome>, Failure> {
         let text = |module: &[u8]| String::from_utf8_lossy(module).into_owned();
         let outcomes = match self {
             Language::Ssa => return ours(cases, &text(&compile(&self.write(cases, ""))?)),
             Language::Llvm => {
                 let given = llvm::write(&functions(cases));
                 let made = text(&compile(given.as_bytes())?);
-                let [mut sources, mut targets] = [&given, &made].map(|module| read_llvm(module));
+                let (mut sources, mut targets) = (read_llvm(&given)?, read_llvm(&made)?);
                 let outcome = |(index, case): (usize, &&Case)| {
                     let [source, target] =
                         sources.take(index)?.lift_with(&targets.take(index)?, false)?;
@@ -193,7 +199,7 @@ impl Language {
     }
 }
 
-fn ours(cases: &[&Case], text: &str) -> std::result::Result<Vec<Outcome>, Failure> {
+fn ours(cases: &[&Case], text: &str) -> Result<Vec<Outcome>, Failure> {
     let malformed = |errors: Vec<syntax::Error>| {
         Failure::Crashed(format!("its output is malformed\n{}", errors[0].message))
     };

@@ -1,6 +1,6 @@
 //! LLVM's AMDGPU back end.
 
-use super::language::{Numbered, argument_keys, functions, read_llvm};
+use super::language::{Numbered, argument_keys, functions, malformed, read_llvm};
 use super::optimizer::llvm_tool;
 use super::tool::{Tool, words};
 use super::{
@@ -77,8 +77,9 @@ impl Compiler for Llc {
         let given = llvm::write(&functions(cases));
         let assembly = self.for_chip(cases[0]).run(given.as_bytes(), timeout)?;
         let assembly = String::from_utf8_lossy(&assembly);
-        let mut sources = read_llvm(&given);
-        let mut targets: Numbered<_> = amd::functions(&assembly)
+        let mut sources = read_llvm(&given)?;
+        let mut targets: Numbered<_> = amd::functions("", &assembly)
+            .map_err(|errors| malformed("assembly", &errors))?
             .into_iter()
             .map(|code| (code.name.into(), Ok(code)))
             .collect();

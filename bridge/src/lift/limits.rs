@@ -3,7 +3,7 @@
 use super::{Lifter, Result, unsupported};
 
 /// Inputs, phis and our own instructions.
-const MAX_OPERATIONS: usize = 1 << 20;
+const MAX_OPERATIONS: usize = 1 << 19;
 /// Finding dominators takes quadratic time at worst.
 const MAX_BLOCKS: usize = 1 << 15;
 const MAX_SCALARS_HANDLED: usize = 1 << 22;

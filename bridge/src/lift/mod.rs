@@ -3,11 +3,13 @@
 mod flow;
 mod interface;
 mod limits;
+pub mod listing;
 mod template;
 
 pub use flow::Label;
 pub use interface::{Lifted, align};
 pub use limits::MAX_NAME_BYTES;
+pub use listing::{At, Line, Located, locating};
 pub use template::Use;
 
 use foldproof_ir::program::{BlockId, Instruction, Operand, Type, Value};
@@ -21,7 +23,7 @@ use smallvec::SmallVec;
 #[error("{0}")]
 pub struct Unsupported(pub String);
 
-pub type Result<T> = std::result::Result<T, Unsupported>;
+pub type Result<T, E = Unsupported> = std::result::Result<T, E>;
 
 pub fn unsupported<T>(what: impl Into<String>) -> Result<T> {
     Err(Unsupported(what.into()))

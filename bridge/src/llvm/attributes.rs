@@ -1,29 +1,41 @@
 //! Flags and attributes: what they allow, and which values they make poison.
 
-use super::definition::Tables;
+use super::known;
+use super::meanings::fast_math;
 use super::tokens::Cursor;
 use super::types::{Type, literal};
 use crate::lift::{Lifter, Result, constant, unsupported};
 use foldproof_ir::program::Operand;
 use foldproof_ir::{Format, Licences, Mode};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 /// Before a type or after one. Each scalar of a value is checked against all of them.
 const MAX_WORDS: usize = 64;
 /// Far more than a node of two numbers takes. It is read again for each use.
 const MAX_RANGE_BYTES: usize = 1024;
+/// Of one function or call, with its groups, which are read again for each that names them.
+const MAX_ATTRIBUTE_BYTES: usize = 1 << 14;
 
-/// `arcp` and `afn` allow less than `reassoc` does here, and are read as it.
-pub fn fast_math(word: &str) -> Option<Licences> {
-    Some(match word {
-        "nsz" => Licences::NSZ,
-        "nnan" => Licences::NNAN,
-        "ninf" => Licences::NINF,
-        "contract" => Licences::CONTRACT,
-        "reassoc" | "arcp" | "afn" => Licences::REASSOC,
-        "fast" => Licences::all(),
-        _ => return None,
-    })
+/// The words of each attribute group and each metadata node, by its name.
+pub type Tables<'t> = FxHashMap<&'t str, Cursor<'t>>;
+
+/// What follows the parameters of a function or the arguments of a call, with the words of each
+/// group in place of its name, and without what is in parentheses.
+pub fn of_function<'t>(trailing: Cursor<'t>, tables: &Tables<'t>) -> Result<Vec<&'t str>> {
+    let (mut words, mut bytes) = (Vec::new(), 0);
+    for word in trailing.outer_words() {
+        let group = tables.get(word).filter(|_| word.starts_with('#'));
+        bytes += group.map_or(word.len(), |group| group.bytes_left());
+        match group {
+            _ if bytes > MAX_ATTRIBUTE_BYTES => {
+                return unsupported(format!("attributes of more than {MAX_ATTRIBUTE_BYTES} bytes"));
+            }
+            Some(group) => words.extend(group.outer_words()),
+            None => words.push(word),
+        }
+    }
+    known::function(&words).map(|()| words)
 }
 
 /// From the words of a function's attributes: its mode, and the licences of all its instructions.
@@ -34,9 +46,6 @@ pub fn environment(words: &[&str]) -> Result<(Mode, Licences)> {
             .find(|&(name, equals, _)| name.trim_matches('"') == key && *equals == "=")
             .map(|entry| entry.2.trim_matches('"'))
     };
-    if let Some(word) = words.iter().find(|word| matches!(**word, "strictfp" | "denormal_fpenv")) {
-        return unsupported(format!("the attribute `{word}`"));
-    }
     let mut mode = Mode::default();
     for format in Format::ALL {
         let own = value("denormal-fp-math-f32").filter(|_| format == Format::F32);
@@ -76,10 +85,14 @@ impl<'t> Attributes<'t> {
             match word {
                 "range" => {
                     attributes.range =
-                        inner.into_iter().skip(1).filter(|&word| word != ",").collect()
+                        inner.into_iter().skip(1).filter(|&word| word != ",").collect();
+                    if attributes.range.len() != 2 {
+                        return unsupported("a `range` that is not one interval");
+                    }
                 }
                 "nofpclass" => {
-                    attributes.excluded = inner.into_iter().map(class).fold(0, |all, one| all | one)
+                    let classes = inner.into_iter().map(class);
+                    attributes.excluded = { classes }.fold_ok(0, |all, one| all | one)?
                 }
                 _ if attributes.words.len() == MAX_WORDS => {
                     return unsupported(format!(
@@ -152,11 +165,14 @@ impl<'t> Attributes<'t> {
     }
 }
 
-fn class(word: &str) -> u64 {
+fn class(word: &str) -> Result<u64> {
     const NAMES: [&str; 10] =
         ["snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf"];
     let named = NAMES.iter().positions(|name| word == "all" || *name == word || name[1..] == *word);
-    word.parse().unwrap_or_else(|_| named.map(|bit| 1 << bit).sum())
+    match word.parse().unwrap_or_else(|_| named.map(|bit| 1 << bit).sum()) {
+        0 => unsupported(format!("the class `{word}`")),
+        mask => Ok(mask),
+    }
 }
 
 /// `llvm.is.fpclass`. A signalling NaN counts as quiet.

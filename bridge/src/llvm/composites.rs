@@ -7,10 +7,9 @@ use crate::lift::{Result, Scalars, unsupported};
 use foldproof_ir::program::Operand;
 
 impl<'t> Reader<'t> {
-    pub(super) fn member(&mut self, mut cursor: Cursor<'t>) -> Result<Scalars> {
-        let (ty, mut whole) = self.typed_value(&mut cursor)?;
-        let inserted =
-            Type::starts(cursor.peek()).then(|| self.typed_value(&mut cursor)).transpose()?;
+    pub(super) fn member(&mut self, cursor: &mut Cursor<'t>) -> Result<Scalars> {
+        let (ty, mut whole) = self.typed_value(cursor)?;
+        let inserted = Type::starts(cursor.peek()).then(|| self.typed_value(cursor)).transpose()?;
         let (mut part, mut start) = (&ty, 0);
         while cursor.peek().starts_with(|c: char| c.is_ascii_digit()) {
             let (member, offset) = part.member(cursor.number()?)?;
@@ -26,14 +25,11 @@ impl<'t> Reader<'t> {
         Ok(whole)
     }
 
-    pub(super) fn element(&mut self, name: &str, mut cursor: Cursor<'t>) -> Result<Scalars> {
+    pub(super) fn element(&mut self, name: &str, cursor: &mut Cursor<'t>) -> Result<Scalars> {
         let ((ty, mut vector), (_, second)) =
-            (self.typed_value(&mut cursor)?, self.typed_value(&mut cursor)?);
-        let indices = if name == "extractelement" {
-            second.clone()
-        } else {
-            self.typed_value(&mut cursor)?.1
-        };
+            (self.typed_value(cursor)?, self.typed_value(cursor)?);
+        let indices =
+            if name == "extractelement" { second.clone() } else { self.typed_value(cursor)?.1 };
         let position = |index: &Operand| index.constant().map(|index| index as usize);
         match (name, indices.first().and_then(position), second.first()) {
             ("shufflevector", ..) => {

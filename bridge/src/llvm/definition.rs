@@ -1,29 +1,23 @@
-//! A module's functions, and their headers.
+//! A function, and its header.
 
-use super::attributes::{Attributes, environment};
+use super::attributes::{self, Attributes, Tables, environment};
+use super::known;
 use super::read::Reader;
 use super::tokens::{Cursor, bare};
 use super::types::Type;
-use crate::lift::{Lifted, Lifter, Result, Scalars, unsupported};
+use crate::lift::{At, Lifted, Lifter, Line, Located, Result, Scalars, locating, unsupported};
 use foldproof_ir::Mode;
-use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use std::sync::Arc;
-
-/// Of one function, with its groups, which are read again for each that names them.
-const MAX_ATTRIBUTE_BYTES: usize = 1 << 14;
-
-/// The words of each attribute group and each metadata node, by its name.
-pub(super) type Tables<'t> = FxHashMap<&'t str, Cursor<'t>>;
 
 /// One `define`, whose body is not read until it is lifted.
 pub struct Definition<'t> {
     /// Without its `@` and its quotes.
     pub name: &'t str,
-    header: Cursor<'t>,
-    body: Vec<&'t str>,
-    tables: Arc<Tables<'t>>,
-    is_big_endian: bool,
+    pub(super) file: &'t str,
+    pub(super) header: Line<'t>,
+    pub(super) body: Vec<Line<'t>>,
+    pub(super) tables: Arc<Tables<'t>>,
+    pub(super) is_big_endian: bool,
 }
 
 /// Which side of a refinement a function is. Poison and `undef` are read differently on each.
@@ -68,62 +62,35 @@ impl Passed {
     }
 }
 
-/// Each function that the text defines. Anything else in it is passed over.
-pub fn definitions(text: &str) -> impl Iterator<Item = Definition<'_>> {
-    let text = text.trim_start_matches('\u{feff}');
-    let entries = text.lines().filter_map(|line| {
-        line.strip_prefix("attributes ").or(line.starts_with('!').then_some(line))
-    });
-    let tables = Arc::new(
-        entries.map(Cursor::new).map(|mut cursor| (cursor.next(), cursor)).collect::<Tables>(),
-    );
-    let is_big_endian = text.lines().any(|line| {
-        line.starts_with("target datalayout") && (line.contains("\"E") || line.contains("-E"))
-    });
-    let mut lines = statements(text).peekable();
-    std::iter::from_fn(move || {
-        let header = Cursor::new(lines.find(|line| line.starts_with("define "))?);
-        let body = lines
-            .peeking_take_while(|line| !line.starts_with('}') && !line.starts_with("define "))
-            .collect_vec();
-        let name = header.rest().find(|word| word.starts_with('@')).map_or("", bare);
-        Some(Definition { name, header, body, tables: tables.clone(), is_big_endian })
-    })
-}
-
-/// The lines that say something. The cases of a `switch` stay with it.
-fn statements(mut text: &str) -> impl Iterator<Item = &str> {
-    let bytes_from_last_bracket = text.rfind(']').map_or(usize::MAX, |at| text.len() - at);
-    let statements = std::iter::from_fn(move || {
-        text = Some(text.trim_start()).filter(|rest| !rest.is_empty())?;
-        let has_cases = text.starts_with("switch ") && text.len() >= bytes_from_last_bracket;
-        let start = if has_cases { text.find(']').unwrap_or(0) } else { 0 };
-        let (line, rest) =
-            text.split_at(text[start..].find('\n').map_or(text.len(), |end| start + end));
-        text = rest;
-        Some(line)
-    });
-    statements.filter(|line| !line.starts_with(';') && !line.starts_with("#dbg_"))
-}
-
 impl<'t> Definition<'t> {
     /// This and what it has become.
-    pub fn lift_with(&self, target: &Definition, takes_poison: bool) -> Result<[Lifted; 2]> {
+    pub fn lift_with(
+        &self,
+        target: &Definition,
+        takes_poison: bool,
+    ) -> Result<[Lifted; 2], Located> {
         let (source, signature) = self.lift(Role::Source { takes_poison })?;
-        let (target, other) = target.lift(Role::Target(&signature))?;
+        let (lifted, other) = target.lift(Role::Target(&signature))?;
         match (&signature.parameters, &signature.result, &signature.convention)
             == (&other.parameters, &other.result, &other.convention)
         {
-            true => Ok([source, target]),
-            false => unsupported("the two functions have other signatures or calling conventions"),
+            true => Ok([source, lifted]),
+            false => locating(target.file, target.header.number, |_| {
+                unsupported("the two functions have other signatures or calling conventions")
+            }),
         }
     }
 
     /// The function with a parameter or a result for each scalar, and how it is called.
-    pub fn lift(&self, role: Role) -> Result<(Lifted, Signature)> {
-        let mut cursor = self.header;
+    pub fn lift(&self, role: Role) -> Result<(Lifted, Signature), Located> {
+        locating(self.file, self.header.number, |at| self.read(role, at))
+    }
+
+    fn read(&self, role: Role, at: &At) -> Result<(Lifted, Signature)> {
+        let mut cursor = Cursor::new(self.header.text);
         let leading = Attributes::before_type(&mut cursor)?;
         let result = Passed::new(Type::parse(&mut cursor)?, &leading)?;
+        known::result(&leading.words)?;
         cursor.next();
         let mut trailing = cursor;
         trailing.parenthesised();
@@ -132,7 +99,7 @@ impl<'t> Definition<'t> {
         } else if trailing.rest().last() != Some("{") {
             return unsupported("a function whose header is not one line that ends in `{`");
         }
-        let words = self.attribute_words(trailing)?;
+        let words = attributes::of_function(trailing, &self.tables)?;
         let (mode, licences) = environment(&words)?;
         let convention = convention(&leading.words, &words);
 
@@ -148,39 +115,16 @@ impl<'t> Definition<'t> {
             may_be_poison: Vec::new(),
         };
         let numbered = reader.parameters(&mut cursor, &mut signature, role)?;
-        reader.blocks(&self.body, &numbered.to_string())?;
+        reader.blocks(&self.body, &numbered.to_string(), at)?;
+        at.set(self.header.number);
         let outputs = (0..signature.result.ty.scalars().len()).map(super::result_key);
         Ok((reader.lifter.finish(outputs.collect())?, signature))
-    }
-
-    /// With the words of each group in place of its name.
-    fn attribute_words(&self, trailing: Cursor<'t>) -> Result<Vec<&'t str>> {
-        let (mut words, mut bytes) = (Vec::new(), 0);
-        for word in trailing.rest() {
-            let group = self.tables.get(word).filter(|_| word.starts_with('#'));
-            bytes += group.map_or(word.len(), |group| group.bytes_left());
-            match group {
-                _ if bytes > MAX_ATTRIBUTE_BYTES => {
-                    return unsupported(format!(
-                        "attributes of more than {MAX_ATTRIBUTE_BYTES} bytes"
-                    ));
-                }
-                Some(group) => words.extend(group.rest()),
-                None => words.push(word),
-            }
-        }
-        Ok(words)
     }
 }
 
 /// The first word, before the result's type or after the parameters, that changes how a call is made.
 fn convention(leading: &[&str], trailing: &[&str]) -> Option<String> {
-    let named = leading.iter().find(|&&word| {
-        word.starts_with("amdgpu_")
-            || word.starts_with("spir_")
-            || word.ends_with("cc")
-            || word == "inreg"
-    });
+    let named = leading.iter().find(|&&word| known::is_convention(word) || word == "inreg");
     let hardware_mode =
         trailing.iter().find(|&&word| matches!(word, "\"amdgpu-dx10-clamp\"" | "\"amdgpu-ieee\""));
     named.or(hardware_mode).map(|word| bare(word).into())
@@ -201,6 +145,7 @@ impl<'t> Reader<'t> {
             let attributes = Attributes::parse(cursor, |word| word.starts_with(['%', ',', ')']))?;
             self.lifter.count_scalars(ty.parts())?;
             let (passed, name) = (Passed::new(ty, &attributes)?, cursor.next());
+            known::parameter(&attributes.words)?;
             if !name.starts_with('%') {
                 return unsupported("a parameter with no name");
             }
@@ -224,7 +169,7 @@ impl<'t> Reader<'t> {
             if attributes.has("returned") && self.returned.replace(value.clone()).is_some() {
                 return unsupported("two parameters that are `returned`");
             }
-            self.values.insert(name, value);
+            self.define(name, value)?;
             numbered += usize::from(bare(name).parse::<u32>().is_ok());
             signature.convention =
                 signature.convention.take().or(attributes.has("inreg").then(|| "inreg".into()));

@@ -11,27 +11,30 @@ pub(super) const EXITS: [&str; 4] = ["ret", "br", "switch", "unreachable"];
 impl<'t> Reader<'t> {
     pub(super) fn exit(&mut self, name: &str, mut cursor: Cursor<'t>) -> Result<()> {
         if name == "unreachable" {
+            cursor.finish()?;
             self.lifter.undefined_run_if(constant(1, 1))?;
             self.lifter.give_back(
                 self.result.0.scalars().into_iter().map(|(bits, _)| constant(0, bits)).collect(),
             );
             return Ok(());
         }
-        let has_value = !matches!(cursor.peek(), "label" | "void");
+        let has_value = cursor.peek() != "label" && !cursor.eat("void");
         let (ty, value) = if has_value {
             self.typed_value(&mut cursor)?
         } else {
             (Type::Aggregate(Vec::new()), Scalars::new())
         };
         if name == "ret" {
+            cursor.finish()?;
             return self.ret(&ty, value);
         }
         let (mut labels, mut cases) = (Vec::new(), Vec::new());
-        while !cursor.peek().is_empty() {
+        loop {
             match cursor.peek() {
                 "label" => labels.push(self.label((cursor.next(), cursor.next()).1)?),
                 word if word.starts_with('i') => cases.extend(self.typed_value(&mut cursor)?.1),
-                _ => _ = cursor.next(),
+                "," | "[" | "]" => _ = cursor.next(),
+                _ => break cursor.finish()?,
             }
         }
         match (name, &value[..], &labels[..]) {

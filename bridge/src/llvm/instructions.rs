@@ -2,10 +2,10 @@
 
 use super::attributes::Attributes;
 use super::exits::EXITS;
-use super::meanings;
-use super::read::Reader;
+use super::read::{Phi, Reader};
 use super::tokens::{Cursor, bare};
 use super::types::Type;
+use super::{known, meanings};
 use crate::lift::{Result, Scalars, Unsupported, Use, lane, unsupported};
 use foldproof_ir::program::Operand;
 use foldproof_ir::{Format, Licences};
@@ -13,7 +13,8 @@ use itertools::Itertools;
 
 impl<'t> Reader<'t> {
     pub(super) fn instruction(&mut self, mut cursor: Cursor<'t>) -> Result<()> {
-        let result = cursor.peek().starts_with('%').then(|| (cursor.next(), cursor.next()).0);
+        let result = cursor.peek().starts_with('%').then(|| cursor.next());
+        result.map(|_| cursor.expect("=")).transpose()?;
         let mut name = cursor.next();
         if matches!(name, "tail" | "musttail" | "notail") {
             name = cursor.next();
@@ -26,9 +27,13 @@ impl<'t> Reader<'t> {
                 self.slots.insert(result.unwrap_or_default(), self.slots[slot].clone());
                 return Ok(());
             }
-            "alloca" | "load" | "store" => self.memory(name, result.unwrap_or_default(), cursor)?,
-            "extractvalue" | "insertvalue" => self.member(cursor)?,
-            "extractelement" | "insertelement" | "shufflevector" => self.element(name, cursor)?,
+            "alloca" | "load" | "store" => {
+                self.memory(name, result.unwrap_or_default(), &mut cursor)?
+            }
+            "extractvalue" | "insertvalue" => self.member(&mut cursor)?,
+            "extractelement" | "insertelement" | "shufflevector" => {
+                self.element(name, &mut cursor)?
+            }
             _ => {
                 let mut flags = Attributes::before_type(&mut cursor)?;
                 flags.words.splice(..0, promises.has("afn").then_some("afn"));
@@ -37,9 +42,10 @@ impl<'t> Reader<'t> {
                 if is_arithmetic && cursor.mentions("undef") {
                     return unsupported("arithmetic on `undef`");
                 }
-                self.computation(name, &flags, cursor)?
+                self.computation(name, &flags, &mut cursor)?
             }
         };
+        cursor.finish()?;
         self.lifter.count_scalars(value.len())?;
         if let Some(result) = result {
             let value: Scalars = value
@@ -47,7 +53,7 @@ impl<'t> Reader<'t> {
                 .map(|scalar| promises.apply(&mut self.lifter, scalar))
                 .try_collect()?;
             value.iter().take(1).for_each(|&first| self.lifter.name(first, bare(result)));
-            self.values.insert(result, value);
+            self.define(result, value)?;
         }
         Ok(())
     }
@@ -56,29 +62,32 @@ impl<'t> Reader<'t> {
         &mut self,
         name: &str,
         flags: &Attributes,
-        mut cursor: Cursor<'t>,
+        cursor: &mut Cursor<'t>,
     ) -> Result<Scalars> {
         let is_known =
             ["call", "phi", "select", "bitcast", "fneg", "freeze", "icmp", "fcmp"].contains(&name);
         if !is_known && meanings::binary(name).or(meanings::cast(name)).is_none() {
             return unsupported(format!("the instruction `{name}`"));
         }
-        let (ty, licences) = (Type::parse(&mut cursor)?, flags.licences() | self.licences);
+        let (ty, licences) = (Type::parse(cursor)?, flags.licences() | self.licences);
+        let predicates = usize::from(name.ends_with("cmp"));
+        known::flags(name, &flags.words[..flags.words.len().saturating_sub(predicates)])?;
         if name == "call" {
             return self.call(&ty, flags, licences, cursor);
         } else if name == "phi" {
             self.lifter.count_scalars(ty.parts())?;
             let phi: Scalars =
                 ty.scalars().into_iter().map(|(bits, _)| self.lifter.phi(bits)).collect();
-            self.phis.push((phi.clone(), self.block, ty.clone(), cursor));
+            let (block, operands) = (self.block, cursor.take());
+            self.phi = Some(Phi { scalars: phi.clone(), block, ty: ty.clone(), operands });
             return self.passed_on("(mov a)", &[phi], &ty, licences);
         }
-        let mut operands = vec![self.value(&mut cursor, &ty)?];
+        let mut operands = vec![self.value(cursor, &ty)?];
         let (template, bits) = match name {
             "select" => {
                 cursor.expect(",")?;
                 let [(ty, then), (_, otherwise)] =
-                    [self.typed_value(&mut cursor)?, self.typed_value(&mut cursor)?];
+                    [self.typed_value(cursor)?, self.typed_value(cursor)?];
                 return self.passed_on(
                     "(bcsel a b c)",
                     &[operands.remove(0), then, otherwise],
@@ -88,13 +97,13 @@ impl<'t> Reader<'t> {
             }
             "freeze" => return self.passed_on("(freeze a)", &operands, &ty, Licences::empty()),
             "fneg" => (Some("(fneg_raw a)"), ty.bits()?),
-            _ if cursor.eat("to") => match (name, Type::parse(&mut cursor)?) {
+            _ if cursor.eat("to") => match (name, Type::parse(cursor)?) {
                 ("bitcast", to) => return self.bitcast(&operands[0], &to),
                 (_, to) => (meanings::cast(name), to.bits()?),
             },
             _ => {
                 cursor.expect(",")?;
-                operands.push(self.value(&mut cursor, &ty)?);
+                operands.push(self.value(cursor, &ty)?);
                 match (meanings::binary(name), flags.words.last()) {
                     (None, Some(predicate)) => (meanings::comparison(name, predicate), 1),
                     (template, _) => (template, ty.bits()?),

@@ -1,6 +1,6 @@
 //! Calls, of which only those of intrinsics are read.
 
-use super::attributes::{Attributes, is_of_class};
+use super::attributes::{self, Attributes, is_of_class};
 use super::meanings;
 use super::read::Reader;
 use super::tokens::{Cursor, bare};
@@ -16,16 +16,17 @@ impl<'t> Reader<'t> {
         ty: &Type,
         flags: &Attributes,
         licences: Licences,
-        mut cursor: Cursor<'t>,
+        cursor: &mut Cursor<'t>,
     ) -> Result<Scalars> {
         let callee = bare(cursor.next());
         let Some(name) = callee.strip_prefix("llvm.") else {
             return unsupported(format!("a call of `{callee}`"));
         };
         if name.starts_with("dbg.") {
+            cursor.take();
             return Ok(Scalars::new());
         } else if name.starts_with("lifetime.")
-            && let Some(slot) = self.slot_in(cursor)
+            && let Some(slot) = self.slot_in(cursor.take())
         {
             return self.forget(slot);
         }
@@ -38,6 +39,11 @@ impl<'t> Reader<'t> {
             return unsupported(format!("the intrinsic `llvm.{name}`"));
         }
         let operands = self.arguments(cursor)?;
+        let promises = attributes::of_function(cursor.take(), &self.tables)?;
+        self.lifter.count_scalars(promises.len())?;
+        if promises.contains(&"noreturn") || promises.contains(&"[") {
+            return unsupported("a call with `noreturn` or an operand bundle");
+        }
         if let (Some(template), [first, rest @ ..]) = (reduction, &operands.concat()[..]) {
             let bits = ty.bits()?;
             let step = |sum, &next| {
@@ -68,15 +74,15 @@ impl<'t> Reader<'t> {
         scalars.into_iter().enumerate().map(scalar).collect()
     }
 
-    fn arguments(&mut self, mut cursor: Cursor<'t>) -> Result<Vec<Scalars>> {
+    fn arguments(&mut self, cursor: &mut Cursor<'t>) -> Result<Vec<Scalars>> {
         let mut arguments = Vec::new();
         cursor.expect("(")?;
         while !cursor.eat(")") {
-            let ty = Type::parse(&mut cursor)?;
-            let attributes = Attributes::parse(&mut cursor, |word| {
+            let ty = Type::parse(cursor)?;
+            let attributes = Attributes::parse(cursor, |word| {
                 !["noundef", "range", "nofpclass", "immarg"].contains(&word)
             })?;
-            let scalars = self.value(&mut cursor, &ty)?.into_iter();
+            let scalars = self.value(cursor, &ty)?.into_iter();
             arguments.push(
                 scalars.map(|scalar| attributes.apply(&mut self.lifter, scalar)).try_collect()?,
             );

@@ -1,5 +1,7 @@
 //! What LLVM's arithmetic means, as [templates](crate::lift::Use). Poison is an undefined value.
 
+use foldproof_ir::Licences;
+
 pub fn binary(name: &str) -> Option<&'static str> {
     Some(match name {
         "fadd" => "(fadd a b)",
@@ -183,6 +185,19 @@ pub fn intrinsic(name: &str) -> Option<&'static [&'static str]> {
         "sadd.with.overflow" => &["(iadd a b)", SIGNED_SUM_WRAPS],
         "ssub.with.overflow" => &["(isub a b)", SIGNED_DIFFERENCE_WRAPS],
         "smul.with.overflow" => &["(imul a b)", SIGNED_PRODUCT_WRAPS],
+        _ => return None,
+    })
+}
+
+/// `arcp` and `afn` allow less than `reassoc` does here, and are read as it.
+pub fn fast_math(word: &str) -> Option<Licences> {
+    Some(match word {
+        "nsz" => Licences::NSZ,
+        "nnan" => Licences::NNAN,
+        "ninf" => Licences::NINF,
+        "contract" => Licences::CONTRACT,
+        "reassoc" | "arcp" | "afn" => Licences::REASSOC,
+        "fast" => Licences::all(),
         _ => return None,
     })
 }

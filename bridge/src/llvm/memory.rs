@@ -24,9 +24,9 @@ impl<'t> Reader<'t> {
         &mut self,
         name: &str,
         result: &'t str,
-        mut cursor: Cursor<'t>,
+        cursor: &mut Cursor<'t>,
     ) -> Result<Scalars> {
-        let ty = Type::parse(&mut cursor)?;
+        let ty = Type::parse(cursor)?;
         let sizes = ty.scalars().into_iter().map(|(bits, _)| bits);
         if name == "alloca" {
             let slot =
@@ -34,9 +34,9 @@ impl<'t> Reader<'t> {
             self.slots.insert(result, slot);
             return self.forget(result);
         }
-        let stored = (name == "store").then(|| self.value(&mut cursor, &ty)).transpose()?;
+        let stored = (name == "store").then(|| self.value(cursor, &ty)).transpose()?;
         cursor.expect(",")?;
-        Type::parse(&mut cursor)?;
+        Type::parse(cursor)?;
         let slot = self
             .slots
             .get(cursor.next())

@@ -6,16 +6,19 @@ mod definition;
 mod exits;
 mod instructions;
 mod intrinsics;
+mod known;
 mod meanings;
 mod memory;
+mod module;
 mod read;
 mod tokens;
 mod types;
 mod write;
 
 pub(crate) use attributes::is_of_class;
-pub use definition::{Definition, Role, Signature, definitions};
+pub use definition::{Definition, Role, Signature};
 pub(crate) use meanings::{comparison, intrinsic, poison, undefined_behaviour};
+pub use module::definitions;
 pub(crate) use types::Type;
 pub(crate) use write::{is_written, write};
 

@@ -1,17 +1,24 @@
 //! A function's blocks, and the values in them.
 
-use super::attributes::Attributes;
-use super::definition::Tables;
+use super::attributes::{Attributes, Tables};
 use super::exits::EXITS;
 use super::tokens::{Cursor, bare};
 use super::types::{MAX_NESTING, Type, literal};
-use crate::lift::{Label, Lifter, Result, Scalars, Unsupported, constant, unsupported};
+use crate::lift::{At, Label, Lifter, Line, Result, Scalars, Unsupported, constant, unsupported};
 use foldproof_ir::Licences;
 use foldproof_ir::program::Operand;
 use foldproof_ir::shader::Var;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+
+/// A phi whose operands are read once every value is known.
+pub(super) struct Phi<'t> {
+    pub scalars: Scalars,
+    pub block: Label,
+    pub ty: Type,
+    pub operands: Cursor<'t>,
+}
 
 pub(super) struct Reader<'t> {
     pub lifter: Lifter,
@@ -20,8 +27,8 @@ pub(super) struct Reader<'t> {
     /// What each `alloca` holds.
     pub slots: FxHashMap<&'t str, Vec<(Var, u8)>>,
     labels: FxHashMap<&'t str, Label>,
-    /// Each phi, its block, and its list of operands.
-    pub phis: Vec<(Scalars, Label, Type, Cursor<'t>)>,
+    /// Set if the instruction that was just read is one.
+    pub phi: Option<Phi<'t>>,
     pub block: Label,
     /// Those that the function's attributes give every instruction.
     pub licences: Licences,
@@ -41,7 +48,7 @@ impl<'t> Reader<'t> {
             values: FxHashMap::default(),
             slots: FxHashMap::default(),
             labels: FxHashMap::default(),
-            phis: Vec::new(),
+            phi: None,
             block: 0,
             licences: Licences::empty(),
             result,
@@ -61,61 +68,72 @@ impl<'t> Reader<'t> {
         Ok(input)
     }
 
-    /// Notes the labels, and gives each block's lines. An entry block with no label is `entry`.
-    fn split(&mut self, body: &[&'t str], entry: &str) -> Vec<Vec<&'t str>> {
-        let mut blocks: Vec<Vec<&'t str>> = Vec::new();
-        for &line in body {
-            let mut cursor = Cursor::new(line);
-            let name = cursor.next();
-            if cursor.eat(":") {
-                self.labels.insert(bare(name), blocks.len() as Label);
-                blocks.push(Vec::new());
-            } else if let Some(block) = blocks.last_mut() {
-                block.push(line);
-            } else {
-                blocks.push(vec![line]);
-            }
+    pub fn define(&mut self, name: &'t str, value: Scalars) -> Result<()> {
+        match self.values.insert(name, value) {
+            Some(_) => unsupported(format!("a second definition of `{name}`")),
+            None => Ok(()),
         }
-        if blocks.len() > 1 && !self.labels.values().contains(&0) {
-            let mut words = body.iter().flat_map(|line| Cursor::new(line).rest());
-            if let Some(word) = words.find(|word| word.starts_with('%') && bare(word) == entry) {
-                self.labels.insert(bare(word), 0);
-            }
-        }
-        blocks
     }
 
-    /// An entry block with no label has the next number for one.
-    pub fn blocks(&mut self, body: &[&'t str], entry: &str) -> Result<()> {
-        let blocks = self.split(body, entry);
-        let is_closed = |block: &Vec<&str>| {
-            block.last().is_some_and(|line| EXITS.contains(&Cursor::new(line).peek()))
-        };
-        if blocks.is_empty() || !blocks.iter().all(is_closed) {
+    /// Notes the labels, and gives each block's lines. An entry block with no label is `entry`.
+    fn split(&mut self, body: &[Line<'t>], entry: &str, at: &At) -> Result<Vec<Vec<Line<'t>>>> {
+        let (mut blocks, mut is_open) = (Vec::<Vec<_>>::new(), false);
+        for &line in body {
+            at.set(line.number);
+            let mut cursor = Cursor::new(line.text);
+            let word = cursor.next();
+            if cursor.eat(":") {
+                cursor.finish()?;
+                if is_open {
+                    break;
+                } else if self.labels.insert(bare(word), blocks.len() as Label).is_some() {
+                    return unsupported(format!("a second label `{word}`"));
+                }
+                blocks.push(Vec::new());
+                is_open = true;
+                continue;
+            }
+            match blocks.last_mut() {
+                Some(block) if is_open => block.push(line),
+                Some(_) => return unsupported("a block that has no label"),
+                None => blocks.push(vec![line]),
+            }
+            is_open = !EXITS.contains(&word);
+        }
+        if is_open || blocks.is_empty() {
             return unsupported(
                 "a block that does not end in `ret`, `br`, `switch` or `unreachable`",
             );
         }
+        if blocks.len() > 1 && !self.labels.values().contains(&0) {
+            let mut words = body.iter().flat_map(|line| Cursor::new(line.text).rest());
+            if let Some(word) = words.find(|word| word.starts_with('%') && bare(word) == entry) {
+                self.labels.insert(bare(word), 0);
+            }
+        }
+        Ok(blocks)
+    }
+
+    /// An entry block with no label has the next number for one.
+    pub fn blocks(&mut self, body: &[Line<'t>], entry: &str, at: &At) -> Result<()> {
+        let (blocks, mut phis) = (self.split(body, entry, at)?, Vec::new());
         let (mut waiting, mut next) = (self.lifter.waiting(1..blocks.len() as Label), Some(0));
         while let Some(block) = next {
             self.block = block;
-            blocks[block as usize]
-                .iter()
-                .try_for_each(|line| self.instruction(Cursor::new(line)))?;
+            for line in &blocks[block as usize] {
+                at.set(line.number);
+                self.instruction(Cursor::new(line.text))?;
+                phis.extend(self.phi.take().map(|phi| (line.number, phi)));
+            }
             next = self.lifter.enter_next(&mut waiting);
         }
-        std::mem::take(&mut self.phis)
-            .into_iter()
-            .try_for_each(|(phi, block, ty, cursor)| self.feed(&phi, block, &ty, cursor))
+        phis.into_iter().try_for_each(|(line, phi)| {
+            at.set(line);
+            self.feed(phi)
+        })
     }
 
-    fn feed(
-        &mut self,
-        phi: &[Operand],
-        block: Label,
-        ty: &Type,
-        mut cursor: Cursor<'t>,
-    ) -> Result<()> {
+    fn feed(&mut self, Phi { scalars, block, ty, operands: mut cursor }: Phi<'t>) -> Result<()> {
         while cursor.eat("[") {
             let start = cursor;
             let from = cursor.rest().take_while(|&word| word != "]").last().unwrap_or_default();
@@ -125,12 +143,12 @@ impl<'t> Reader<'t> {
                 // The text is read again for each of them.
                 self.lifter.count_scalars(ty.parts() + bytes / size_of::<Operand>())?;
                 self.lifter.resume(from);
-                let operands = self.value(&mut { start }, ty)?;
-                self.lifter.feed(block, phi, &operands)?;
+                let operands = self.value(&mut { start }, &ty)?;
+                self.lifter.feed(block, &scalars, &operands)?;
             }
             cursor.eat(",");
         }
-        Ok(())
+        cursor.finish()
     }
 
     pub fn label(&self, word: &str) -> Result<Label> {

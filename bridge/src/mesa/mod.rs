@@ -49,7 +49,7 @@ pub struct Imported {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// `python3` could not be started.
-    #[error("Mesa's rules are Python programs, and python3 could not be run: {0}")]
+    #[error("Mesa's rules are Python programs, and python3 could not be run")]
     NoPython(#[source] std::io::Error),
     /// The rule file failed, with this traceback.
     #[error("Python failed:\n{0}")]
@@ -91,7 +91,8 @@ struct Dumped {
 
 /// Whether a file of a checkout defines algebraic passes.
 pub fn is_rule_file(path: &Path) -> std::io::Result<bool> {
-    let is_candidate = path.extension() == Some(OsStr::new("py"))
+    let is_candidate = path.is_file()
+        && path.extension() == Some(OsStr::new("py"))
         && path.file_stem() != Some(OsStr::new("nir_algebraic"))
         && path.parent().and_then(Path::file_name) != Some(OsStr::new("tests"));
     Ok(is_candidate && String::from_utf8_lossy(&std::fs::read(path)?).contains("AlgebraicPass("))
@@ -149,7 +150,10 @@ fn dump(arguments: &[&OsStr], timeout: Duration) -> Result<Dump, Error> {
         let mut theirs = trace
             .lines()
             .filter(|line| !line.contains("File \"<string>\"") && !line.starts_with("Traceback"));
-        return Err(Error::Python(theirs.join("\n")));
+        let said = Some(theirs.join("\n")).filter(|said| !said.is_empty());
+        return Err(Error::Python(
+            said.unwrap_or_else(|| format!("it ended with {}", ended.status)),
+        ));
     }
     Ok(serde_json::from_slice(&ended.stdout()?)?)
 }

@@ -67,7 +67,7 @@ impl<'m> Reader<'m> {
         let caller = std::mem::replace(&mut self.frame, frame);
 
         let labelled = blocks.map(|block| Ok((self.label(block[0].first::<1>()?[0]), block)));
-        let later: Vec<_> = labelled.try_collect()?;
+        let later = labelled.collect::<Result<Vec<_>>>()?;
         if !self.is_straight {
             self.frame.indirect = indirect_ids(first, &later);
         }

@@ -3,7 +3,7 @@
 use crate::lift::{MAX_NAME_BYTES, Result, Unsupported, unsupported};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv::{Decoration, Op};
+use spirv::{Decoration, FPFastMathMode, Op};
 use std::cell::Cell;
 
 const HEADER_WORDS: usize = 5;
@@ -59,8 +59,28 @@ pub struct Module<'m> {
     pub execution_modes: FxHashMap<Id, Vec<&'m [u32]>>,
     /// By id and member.
     decorations: FxHashMap<(Id, Option<u32>, u32), &'m [u32]>,
+    /// One that might change what some instruction means.
+    pub unread_decoration: Option<String>,
     names: FxHashMap<(Id, Option<u32>), String>,
     work_left: Cell<usize>,
+}
+
+/// Whether a decoration is read, or has no effect on one invocation's values.
+fn is_understood(kind: Decoration, operands: &[u32]) -> bool {
+    match kind {
+        Decoration::SaturatedConversion | Decoration::FuncParamAttr => false,
+        Decoration::FPFastMathMode => {
+            operands.iter().all(|&mask| FPFastMathMode::from_bits(mask).is_some())
+        }
+        Decoration::NoSignedWrap
+        | Decoration::NoUnsignedWrap
+        | Decoration::NonUniform
+        | Decoration::RestrictPointer
+        | Decoration::AliasedPointer
+        | Decoration::CounterBuffer => true,
+        // Those of extensions come after the core's.
+        _ => kind <= Decoration::MaxByteOffsetId,
+    }
 }
 
 impl<'m> Module<'m> {
@@ -95,11 +115,11 @@ impl<'m> Module<'m> {
             (Op::ExecutionMode | Op::ExecutionModeId, [id, mode @ ..]) => {
                 self.execution_modes.entry(*id).or_default().push(mode)
             }
-            (Op::Decorate, &[id, kind, ..]) => {
-                _ = self.decorations.insert((id, None, kind), instruction.from(2))
+            (Op::Decorate | Op::DecorateId, &[id, kind, ..]) => {
+                self.decorate((id, None, kind), instruction.from(2))
             }
             (Op::MemberDecorate, &[id, member, kind, ..]) => {
-                _ = self.decorations.insert((id, Some(member), kind), instruction.from(3))
+                self.decorate((id, Some(member), kind), instruction.from(3))
             }
             (Op::GroupDecorate | Op::GroupMemberDecorate, _) => {
                 return unsupported("it has decoration groups");
@@ -117,6 +137,16 @@ impl<'m> Module<'m> {
             _ => {}
         }
         Ok(())
+    }
+
+    fn decorate(&mut self, key @ (.., number): (Id, Option<u32>, u32), operands: &'m [u32]) {
+        match Decoration::from_u32(number) {
+            Some(kind) if is_understood(kind, operands) => {
+                _ = self.decorations.insert(key, operands)
+            }
+            Some(kind) => self.unread_decoration = Some(format!("`{kind:?}`")),
+            None => self.unread_decoration = Some(number.to_string()),
+        }
     }
 
     /// Once this has failed, it always does.

@@ -62,6 +62,8 @@ fn entry_point<'m>(module: &'m Module<'m>, entry: Instruction) -> Result<Lifted>
         ExecutionModel::Vertex | ExecutionModel::Fragment | ExecutionModel::GLCompute
     ) {
         return unsupported(format!("a `{model:?}` shader"));
+    } else if let Some(decoration) = &module.unread_decoration {
+        return unsupported(format!("a module with the decoration {decoration}"));
     }
     let (environment, is_straight) = (Environment::of(module, id)?, is_straight(module, id)?);
     let mut reader = Reader {

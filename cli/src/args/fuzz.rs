@@ -4,7 +4,6 @@ use super::{Jobs, Limits, Output, Scope, Size, seconds};
 use clap::{ArgGroup, Args};
 use foldproof_bridge::compilers::{Language, target_names};
 use foldproof_fuzz::Shard;
-use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -21,8 +20,8 @@ pub struct Fuzz {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
     /// How many programs to try; default: 100000, or no limit with --time
-    #[arg(long, value_name = "N")]
-    pub programs: Option<NonZeroU64>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub programs: Option<u64>,
     #[command(flatten)]
     pub size: Size,
     /// Try only part I, from 1, of N; --programs counts all the parts together
@@ -112,13 +111,13 @@ impl Subject {
 pub struct Compiler {
     #[arg(long, value_name = "NAME", help = format!("A real compiler: {}", target_names().join(", ")))]
     pub target: Option<String>,
-    /// Its program or, for vulkan and aco, the driver's .json manifest
+    /// The compiler's program or, for vulkan and aco, the driver's .json manifest
     #[arg(long, value_name = "PATH")]
     pub exe: Option<String>,
     /// What --target command reads and writes; default: ssa
     #[arg(long, value_name = "ssa|ll|spv", value_parser = |text: &str| Language::named(text).ok_or("expected ssa, ll or spv"))]
     pub language: Option<Language>,
-    /// Its arguments; for vulkan a part of the device's name, and for aco the chip families
+    /// Arguments for the program that is run; for vulkan a part of the device's name, and for aco the chip families
     #[arg(last = true, value_name = "ARGS")]
     pub arguments: Vec<String>,
 }

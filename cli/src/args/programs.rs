@@ -3,7 +3,6 @@
 use super::{Jobs, Output, Scope, Subject, seconds};
 use clap::Args;
 use foldproof_verify::Bounds;
-use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,8 +14,9 @@ pub struct Gen {
     /// The programs are those that `fuzz` tries with this pass and seed
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
-    #[arg(long, value_name = "N", default_value = "1")]
-    pub programs: NonZeroU64,
+    /// How many to print
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
+    pub programs: u64,
     #[command(flatten)]
     pub size: Size,
     /// How many inputs to print with each program
@@ -75,7 +75,7 @@ pub struct Tv {
 
 #[derive(Args)]
 pub struct Limits {
-    /// The time limit for the proof of one function, and for a real compiler on one small program
+    /// The time limit for the proof of one function, and in `fuzz --target` for compiling a small one
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
     timeout: Duration,
     /// How many times a loop may go round, unless constants decide that

@@ -16,7 +16,7 @@ pub fn generate(args: &args::Gen, out: &mut dyn Write) -> Result<Status> {
     let limits = Limits { inputs: args.inputs.into(), ..args.size.limits() };
     let subject = Subject::named(&args.pass).map_err(|message| anyhow!(message))?;
     let mut generator = subject.generator(args.scope.for_programs(), limits);
-    for number in 0..args.programs.get() {
+    for number in 0..args.programs {
         let mut case = generator.numbered(args.seed, number);
         case.function = case.function.renumbered();
         case.function.name = format!("program{}", number + 1);

@@ -147,7 +147,10 @@ impl Campaign {
             !compiler.unread.is_empty()
                 || (self.programs > 0 && self.coverage.overall.outputs_compared == 0)
         });
-        let doubt = (is_open || has_unread || self.is_cut_short()).then_some(Status::Undecided);
+        // One part of a job may have had no turn.
+        let is_empty = self.programs == 0 && self.shard.is_none();
+        let doubt =
+            (is_open || has_unread || is_empty || self.is_cut_short()).then_some(Status::Undecided);
         let news = self.findings.iter().filter(|finding| finding.new);
         worst(news.map(|_| Status::Refuted).chain(doubt))
     }

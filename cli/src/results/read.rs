@@ -6,6 +6,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::path::Path;
 
+/// Each takes memory. The results for all of Mesa have some 60,000.
+const MAX_PARTS: usize = 2_000_000;
+
 /// A field that only one kind of result has, for the files that do not state their kind.
 const KINDS: [(&str, &str); 4] =
     [("prove", "check"), ("results", "prove"), ("findings", "fuzz"), ("cases", "replay")];
@@ -15,6 +18,8 @@ const KINDS: [(&str, &str); 4] =
 pub fn json(path: &Path, wrong: impl Fn() -> String) -> Result<Value> {
     let text = files::read_text(path)?;
     ensure!(!text.trim().is_empty(), "{} is empty; did its run finish?", path.display());
+    let parts = text.bytes().filter(|byte| b",[{".contains(byte)).count();
+    ensure!(parts <= MAX_PARTS, "{} has over {MAX_PARTS} commas and brackets", path.display());
     let json: Value =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(&wrong)?;
     let format = json["format"]

@@ -3,7 +3,7 @@
 use super::escape::{visible, visible_lines};
 use super::{BAD, counted, styled};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use foldproof_ir::syntax;
+use foldproof_ir::syntax::{self, Span};
 use itertools::Itertools;
 use std::fmt::Display;
 
@@ -18,9 +18,10 @@ impl Diagnostics {
     pub fn new(file: &str, text: &str, errors: &[syntax::Error]) -> Diagnostics {
         let file = &visible(file);
         let render = |error: &syntax::Error| {
-            let snippet = Snippet::source(text)
-                .path(file)
-                .annotation(AnnotationKind::Primary.span(error.span.clone()));
+            let (window, span) = excerpt(text, &error.span);
+            let line = 1 + text[..window.start].bytes().filter(|&byte| byte == b'\n').count();
+            let snippet = Snippet::source(&text[window]).line_start(line).path(file);
+            let snippet = snippet.annotation(AnnotationKind::Primary.span(span));
             Renderer::styled()
                 .render(&[Level::ERROR.primary_title(&error.message).element(snippet)])
         };
@@ -38,6 +39,17 @@ impl Diagnostics {
         anyhow::ensure!(errors.is_empty(), Diagnostics(errors.iter().map(error).join("\n")));
         Ok(items)
     }
+}
+
+/// The lines around a span, cut short if they are very long, and the span within them.
+fn excerpt(text: &str, span: &Span) -> (Span, Span) {
+    const REACH: usize = 4000;
+    let least = text.ceil_char_boundary(span.start.saturating_sub(REACH));
+    let most = text.floor_char_boundary(span.start + REACH);
+    let marked = span.end.min(most);
+    let start = text[least..span.start].rfind('\n').map_or(least, |at| least + at + 1);
+    let end = text[marked..most].find('\n').map_or(most, |at| marked + at + 1);
+    (start..end, span.start - start..marked - start)
 }
 
 impl Display for Diagnostics {

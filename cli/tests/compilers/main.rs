@@ -30,11 +30,17 @@ impl Workdir {
         said
     }
 
-    /// The verdict on each function, with the reason for one that is unsupported.
+    /// The verdict on each function, with the reason for one that is unsupported, but not its place.
     fn verdicts(&self, before: &str, after: &str) -> Vec<String> {
         let (_, run) = self.json(&["tv", before, after, "--timeout", "60"]);
         let verdict = |result: &Value| match text(&result["verdict"]) {
-            "unsupported" => format!("unsupported: {}", text(&result["reason"])),
+            "unsupported" => {
+                let reason = text(&result["reason"]);
+                let placed = reason
+                    .split_once(": ")
+                    .filter(|_| reason.starts_with(before) || reason.starts_with(after));
+                format!("unsupported: {}", placed.map_or(reason, |(_, what)| what))
+            }
             verdict => verdict.into(),
         };
         run["results"].as_array().unwrap().iter().map(verdict).collect()

@@ -171,3 +171,19 @@ fn text_in_another_encoding_is_refused_by_its_line() {
         assert!(finished.status == 2 && is_named, "{}", finished.err);
     }
 }
+
+#[test]
+fn nothing_in_a_folder_is_passed_over() {
+    let workdir =
+        Workdir::with(&[("good.rules", "(iadd a 0) => a"), ("bad.rules", "(iadd a 1) => a")]);
+    assert_eq!(workdir.script(r#"gzip bad.rules; "$0" prove ."#).status, 1);
+    let stops = r#"rm *.gz; echo 'raise SystemExit(0) # AlgebraicPass(' > stops.py; "$0" prove ."#;
+    assert_eq!(workdir.script(stops).status, 3);
+    assert_eq!(workdir.script(r#"ln -s gone lost.rules; "$0" prove ."#).status, 2);
+}
+
+#[test]
+fn a_packed_file_keeps_its_language() {
+    let workdir = Workdir::with(&[("a.ll", "define i8 @f(i8 %a) {\nret i8 %a\n}")]);
+    assert_eq!(workdir.script(r#"gzip -k a.ll; "$0" tv a.ll.gz a.ll"#).status, 0);
+}

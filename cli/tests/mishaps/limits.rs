@@ -25,5 +25,9 @@ fn deep_and_endless_text_is_refused() {
     assert_refused("run file", &"function f(%a:8) {\n".repeat(100_000), "more errors");
     assert_refused("run file", &"a b c d\n".repeat(1 << 20), "words and signs");
     assert_refused("report file", &"[".repeat(100_000), "recursion limit");
+    assert_refused("report file", &format!("[{}]", "{},".repeat(1 << 20)), "commas and brackets");
+    assert_refused("prove file", &"a".repeat(50 << 20), "a word may have");
+    assert_refused("prove file", &("\n".repeat(50 << 20) + "(fneg) => 0"), "file:52428801:1");
+    assert_refused("eval file", &"x\n".repeat(20 << 20), "more errors");
     assert_refused("prove /dev/zero", "", "under 128 MiB");
 }

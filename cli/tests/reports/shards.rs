@@ -85,10 +85,11 @@ fn an_incomplete_merge_takes_no_more_shards() {
 
 #[test]
 fn every_finding_that_cannot_be_saved_is_printed() {
-    let workdir = Workdir::with(&[("r.rules", RULES), ("file", "")]);
-    let failed = workdir.line(&format!("{FUZZ} --out file/below"));
+    // The folder cannot be made, which for the default one shows only with the first finding.
+    let workdir = Workdir::with(&[("r.rules", RULES), ("findings", "")]);
+    let failed = workdir.line(FUZZ);
     assert_eq!(failed.status, 2);
-    let cases = failed.err.split("cannot save this case in file/below: ").skip(1);
+    let cases = failed.err.split("cannot save this case in findings: ").skip(1);
     let cases: Vec<_> = cases.map(|text| text.split_once('\n').unwrap().1).collect();
     assert!(!cases.is_empty(), "{}", failed.err);
     workdir.write("printed.ssa", &cases.concat());

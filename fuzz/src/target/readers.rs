@@ -1,7 +1,7 @@
 //! Each reader on any bytes. It may refuse them, but what it accepts must be sound.
 
 use foldproof_bridge::llvm::Role;
-use foldproof_bridge::{Lifted, Unsupported, amd, llvm, spirv};
+use foldproof_bridge::{Lifted, amd, llvm, spirv};
 use foldproof_ir::case::Case;
 use foldproof_ir::syntax;
 use itertools::Itertools;
@@ -53,7 +53,7 @@ pub fn program_round_trip(case: &Case) -> Result<(), String> {
     }
 }
 
-fn well_formed(lifted: Result<Lifted, Unsupported>) -> Result<(), String> {
+fn well_formed<Refusal>(lifted: Result<Lifted, Refusal>) -> Result<(), String> {
     let Ok(Lifted { function, .. }) = lifted else { return Ok(()) };
     match function.problems().first() {
         Some(problem) => Err(format!("; {}\n{function}", problem.message)),
@@ -62,9 +62,9 @@ fn well_formed(lifted: Result<Lifted, Unsupported>) -> Result<(), String> {
 }
 
 fn llvm_ir(bytes: &[u8]) -> Result<(), String> {
-    llvm::definitions(&String::from_utf8_lossy(bytes)).try_for_each(|definition| {
-        well_formed(definition.lift_with(&definition, true).map(|[_, target]| target))
-    })
+    llvm::definitions("", &String::from_utf8_lossy(bytes)).iter().flatten().try_for_each(
+        |definition| well_formed(definition.lift_with(definition, true).map(|[_, target]| target)),
+    )
 }
 
 fn spirv_module(bytes: &[u8]) -> Result<(), String> {
@@ -72,10 +72,10 @@ fn spirv_module(bytes: &[u8]) -> Result<(), String> {
 }
 
 fn assembly(bytes: &[u8]) -> Result<(), String> {
-    let caller = llvm::definitions(CALLER).next().expect("it has a function");
+    let caller = llvm::definitions("", CALLER).expect("it is a module").remove(0);
     let (_, signature) =
         caller.lift(Role::Source { takes_poison: false }).expect("it is in the subset");
-    amd::functions(&String::from_utf8_lossy(bytes)).iter().try_for_each(|code| {
+    amd::functions("", &String::from_utf8_lossy(bytes)).iter().flatten().try_for_each(|code| {
         well_formed(code.lift(amd::Interface::Like(code)))?;
         well_formed(code.lift(amd::Interface::Function(&signature)))
     })

@@ -209,6 +209,17 @@ impl Rule {
     }
 }
 
+impl Mark {
+    /// The mark that a word starts with, and the rest of it.
+    pub(crate) fn split(word: &str) -> (Option<Mark>, &str) {
+        match word.split_at_checked(1) {
+            Some(("~", name)) => (Some(Mark::Inexact), name),
+            Some(("!", name)) => (Some(Mark::Exact), name),
+            _ => (None, word),
+        }
+    }
+}
+
 impl Expr {
     pub(crate) fn new(kind: Kind, span: Span) -> Expr {
         let (conditions, swizzle) = (Vec::new(), Vec::new());

@@ -32,14 +32,15 @@ pub fn parse_cases(text: &str) -> Result<Vec<Case>, Vec<Error>> {
     let (mut cases, mut errors) = (Vec::new(), Vec::new());
     while !cursor.is_done() {
         let (start, keyword) = (cursor.position, cursor.peek().text);
+        let is_function =
+            keyword == "function" || (keyword != "rule" && cursor.ahead(2).text == "(");
         if let Err(found) = directive(&mut cursor, &mut cases) {
             errors.extend(found);
             if keyword == "format" {
                 break;
             }
             // What follows a bad function cannot be checked against it.
-            let resumes: &[&str] =
-                if keyword == "function" { &["format", "function"] } else { &DIRECTIVES };
+            let resumes: &[&str] = if is_function { &["format", "function"] } else { &DIRECTIVES };
             cursor.recover(start, |cursor| resumes.contains(&cursor.peek().text));
         }
     }

@@ -5,6 +5,7 @@ mod define;
 mod library;
 mod modifiers;
 mod programs;
+mod recovery;
 mod rules;
 mod shaders;
 mod tokens;
@@ -20,8 +21,10 @@ use crate::spelling::parse_swizzle;
 
 /// The opcode of this name, or a message that says what the writer may have meant.
 pub fn opcode_named(name: &str) -> Result<crate::Opcode, String> {
-    crate::Opcode::named(name).ok_or_else(|| {
-        let names = crate::Opcode::all().map(|opcode| opcode.definition().name.as_str());
-        format!("unknown opcode `{name}`{}", suggest(name, names))
-    })
+    crate::Opcode::named(name).ok_or_else(|| unknown_opcode(name, []))
+}
+
+fn unknown_opcode<'o>(name: &str, others: impl IntoIterator<Item = &'o str>) -> String {
+    let names = crate::Opcode::all().map(|opcode| opcode.definition().name.as_str());
+    format!("unknown opcode `{name}`{}", suggest(name, names.chain(others)))
 }

@@ -14,6 +14,8 @@ use crate::shader::{Effect, Role};
 use crate::{Features, Function, Licences, Mode, Words};
 use rustc_hash::FxHashMap;
 
+const STATEMENTS: [&str; 5] = ["jump", "branch", "return", "store", "call"];
+
 pub(super) fn fit(literal: Literal, bits: u8, token: &Token) -> Result<u64, Error> {
     literal
         .fitted(bits)
@@ -47,6 +49,7 @@ pub(super) struct FunctionReader<'c, 't> {
     pub spans: FxHashMap<Site, Span>,
     values: FxHashMap<&'t str, Value>,
     blocks: FxHashMap<&'t str, BlockId>,
+    errors: Vec<Error>,
 }
 
 fn starts_label(cursor: &Cursor) -> bool {
@@ -64,6 +67,15 @@ fn ends_function(cursor: &Cursor) -> bool {
 
 fn starts_statement(cursor: &Cursor) -> bool {
     ["store", "call"].contains(&cursor.peek().text) && !starts_label(cursor)
+}
+
+fn unknown_mode(word: &Token) -> Error {
+    let name = word.text.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_width_wrong = Mode::NAMES.contains(&name);
+    let hints = [Features::hint(word.text), suggest(name, Mode::NAMES)];
+    let hint = hints.into_iter().find(|hint| !hint.is_empty() && !is_width_wrong);
+    let all = || format!("; the modes are {}, each with an optional width", Mode::NAMES.join(", "));
+    word.error(format!("unknown mode `{}`{}", word.text, hint.unwrap_or_else(all)))
 }
 
 impl<'c, 't> FunctionReader<'c, 't> {
@@ -85,14 +97,30 @@ impl<'c, 't> FunctionReader<'c, 't> {
             spans,
             values: FxHashMap::default(),
             blocks: FxHashMap::default(),
+            errors: Vec::new(),
         };
-        reader.header()?;
-        while shaders::storage(reader.cursor).is_some() {
-            reader.variable()?;
+        let last = reader.whole().err();
+        reader.errors.extend(last);
+        if reader.errors.is_empty() { Ok(reader) } else { Err(reader.errors) }
+    }
+
+    /// Fails with an error that leaves the rest unreadable.
+    fn whole(&mut self) -> Result<(), Error> {
+        self.header()?;
+        while shaders::starts_declaration(self.cursor) {
+            self.recovering(Self::variable);
         }
-        reader.declare_body()?;
-        reader.body()?;
-        Ok(reader)
+        self.declare_body()?;
+        self.body()
+    }
+
+    /// Reads a line, or else notes why not and goes on to the next.
+    fn recovering(&mut self, read: impl FnOnce(&mut Self) -> Result<(), Error>) {
+        let start = self.cursor.position;
+        if let Err(error) = read(self) {
+            self.errors.push(error);
+            self.cursor.recover(start, |_| true);
+        }
     }
 
     fn header(&mut self) -> Result<(), Error> {
@@ -125,10 +153,13 @@ impl<'c, 't> FunctionReader<'c, 't> {
             if let Some(feature) = Features::from_word(word.text) {
                 self.function.features |= feature;
             } else if !self.function.mode.apply_word(word.text) {
-                let modes = "`flush`, `rtz`, `nsz`, `nnan` and `ninf`, each with an optional width";
-                let hint = Some(Features::hint(word.text)).filter(|hint| !hint.is_empty());
-                let hint = hint.unwrap_or_else(|| format!("; the modes are {modes}"));
-                return Err(word.error(format!("unknown mode `{}`{hint}", word.text)));
+                // Unless the body is close, it is its `{` that is missing.
+                if !(0..Mode::NAMES.len()).any(|count| self.cursor.ahead(count).text == "{")
+                    || word.starts_line
+                {
+                    return Err(unknown_mode(&word));
+                }
+                self.errors.push(unknown_mode(&word));
             }
             self.cursor.eat(",");
         }
@@ -166,7 +197,8 @@ impl<'c, 't> FunctionReader<'c, 't> {
         if starts_label(self.cursor) {
             self.function.blocks.clear();
         }
-        while !ends_function(self.cursor) && self.cursor.peek().text != "rule" {
+        let is_past = |next: &Token| next.text == "rule" || (next.text == "}" && next.starts_line);
+        while !ends_function(self.cursor) && !is_past(self.cursor.peek()) {
             if self.cursor.peek().text.starts_with('%') && self.cursor.ahead(1).text == ":" {
                 self.declare_value()?;
                 continue;
@@ -186,36 +218,45 @@ impl<'c, 't> FunctionReader<'c, 't> {
         Ok(())
     }
 
-    fn body(&mut self) -> Result<(), Vec<Error>> {
-        let mut errors = Vec::new();
+    fn body(&mut self) -> Result<(), Error> {
         for block in 0..self.function.blocks.len() {
             if self.function.blocks[block].name.is_some() {
                 if !starts_label(self.cursor) {
-                    errors.push(self.cursor.expected("a block's label"));
-                    return Err(errors);
+                    return Err(self.cursor.expected("a block's label"));
                 }
                 self.cursor.position += 2;
             }
+            self.block_lines(block);
+        }
+        if self.errors.is_empty() { self.cursor.expect("}") } else { Ok(()) }
+    }
+
+    fn block_lines(&mut self, block: BlockId) {
+        let is_over = |cursor: &Cursor| {
+            starts_label(cursor) || cursor.peek().text == "}" || ends_function(cursor)
+        };
+        loop {
             while self.cursor.peek().text.starts_with('%') || starts_statement(self.cursor) {
-                let start = self.cursor.position;
-                if let Err(error) = self.line(block) {
-                    errors.push(error);
-                    self.cursor.recover(start, |_| true);
-                }
+                self.recovering(|reader| reader.line(block));
             }
             let (start, first) = (self.cursor.position, self.cursor.peek().clone());
+            let is_bare = is_over(self.cursor);
             match self.exit() {
-                Ok(exit) => self.function.blocks[block].exit = exit,
-                Err(error) => {
-                    errors.push(error);
-                    self.cursor.recover(start - 1, |cursor| {
-                        starts_label(cursor) || cursor.peek().text == "}"
-                    });
+                Ok(exit) => {
+                    self.function.blocks[block].exit = exit;
+                    self.spans.insert(Site::Exit(block), self.cursor.span_since(&first));
+                    return;
                 }
+                Err(error) => self.errors.push(error),
             }
-            self.spans.insert(Site::Exit(block), self.cursor.span_since(&first));
+            if !is_bare {
+                // The line may have been meant as a statement, or as the block's last.
+                self.cursor.recover(start, |_| true);
+            }
+            if is_over(self.cursor) {
+                return;
+            }
         }
-        if errors.is_empty() { Ok(self.cursor.expect("}")?) } else { Err(errors) }
     }
 
     fn line(&mut self, block: BlockId) -> Result<(), Error> {
@@ -297,7 +338,9 @@ impl<'c, 't> FunctionReader<'c, 't> {
             instruction.licences = self.function.default_licences(&instruction);
         }
         for word in stated.unwrap_or_default() {
-            let unknown = || word.error(format!("unknown licence `{}`", word.text));
+            let unknown = || {
+                word.error(format!("unknown licence `{}`{}", word.text, Licences::hint(word.text)))
+            };
             instruction.licences |= Licences::from_word(word.text).ok_or_else(unknown)?;
         }
         Ok(instruction)
@@ -307,7 +350,7 @@ impl<'c, 't> FunctionReader<'c, 't> {
     fn continues_instruction(&self) -> bool {
         let next = self.cursor.peek();
         let starts_more = next.text.starts_with('%')
-            || ["jump", "branch", "return", "store", "call"].contains(&next.text)
+            || STATEMENTS.contains(&next.text)
             || starts_label(self.cursor);
         next.is_word() && !next.starts_line && !starts_more
     }
@@ -327,7 +370,9 @@ impl<'c, 't> FunctionReader<'c, 't> {
             let mut target = || self.cursor.expect(",").and_then(|()| self.block());
             Ok(Exit::Branch(condition, [target()?, target()?]))
         } else if !self.cursor.eat("return") {
-            Err(self.cursor.expected("an instruction, `jump`, `branch` or `return`"))
+            Err(self
+                .cursor
+                .expected_among("an instruction, `jump`, `branch` or `return`", STATEMENTS))
         } else if self.cursor.peek().text == "}" || starts_label(self.cursor) {
             Ok(Exit::Return(Vec::new()))
         } else {

@@ -1,8 +1,9 @@
 //! The `.rules` syntax.
 
 use super::define::{MAX_DEPTH, MAX_NODES, Macro, too_large};
+use super::recovery::{Recovery, starts_define, starts_item, starts_name};
 use super::tokens::{Cursor, Token};
-use super::{Error, opcode_named, parse_swizzle, suggest, wrong_arity};
+use super::{Error, parse_swizzle, suggest, unknown_opcode, wrong_arity};
 use crate::condition::Condition;
 use crate::literal::Literal;
 use crate::rule::{Expr, Guard, Kind, Mark, Operation, infer};
@@ -50,7 +51,7 @@ fn parse_items(
     item: impl Fn(&RuleReader, &mut Cursor) -> Result<Rule, Error>,
 ) -> Result<Vec<Rule>, Vec<Error>> {
     let mut cursor = Cursor::new(text).map_err(|error| vec![error])?;
-    let (mut rules, mut errors) = (Vec::new(), Vec::new());
+    let (mut rules, mut recovery) = (Vec::new(), Recovery::default());
     while !cursor.is_done() {
         let start = cursor.position;
         let read = match starts_define(&cursor) {
@@ -58,25 +59,10 @@ fn parse_items(
             false => item(reader, &mut cursor).map(|rule| rules.push(rule)),
         };
         if let Err(error) = read {
-            errors.push(error);
-            cursor.recover(start, starts_item);
+            recovery.skip(&mut cursor, start, error, |name| reader.complaint_about(name));
         }
     }
-    if errors.is_empty() { Ok(rules) } else { Err(errors) }
-}
-
-fn starts_define(cursor: &Cursor) -> bool {
-    cursor.peek().text == "(" && cursor.ahead(1).text == "define"
-}
-
-fn starts_name(cursor: &Cursor) -> bool {
-    cursor.ahead(1).text == ":" && cursor.ahead(2).text == "("
-}
-
-fn starts_item(cursor: &Cursor) -> bool {
-    starts_define(cursor)
-        || starts_name(cursor)
-        || (cursor.peek().text == "(" && cursor.after_group().text == "=>")
+    if recovery.errors.is_empty() { Ok(rules) } else { Err(recovery.errors) }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -94,6 +80,13 @@ pub(super) struct RuleReader {
 }
 
 impl RuleReader {
+    /// Unless the name is an opcode's or a `define`'s.
+    fn complaint_about(&self, name: &str) -> Option<String> {
+        let is_known = self.macros.contains_key(name) || Opcode::named(name).is_some();
+        let others = self.macros.keys().map(String::as_str).chain(["define"]);
+        (!is_known).then(|| unknown_opcode(name, others.filter(|&other| other != name)))
+    }
+
     /// A rule up to its `=>`.
     fn shape(&self, cursor: &mut Cursor) -> Result<Rule, Error> {
         let line = cursor.peek().line;
@@ -103,7 +96,7 @@ impl RuleReader {
             cursor.advance();
         }
         if cursor.peek().text != "(" {
-            return Err(cursor.expected("a rule, such as `(fneg (fneg a)) => a`"));
+            return Err(cursor.expected_among("a rule, such as `(fneg (fneg a)) => a`", ["if"]));
         }
         let source = self.expr(cursor, 0)?;
         if source.operation().is_none() {
@@ -206,12 +199,9 @@ impl RuleReader {
             return leaf(cursor);
         }
         let head = cursor.word("an opcode")?;
-        let (mark, name) = match head.text.split_at_checked(1) {
-            Some(("~", name)) => (Some(Mark::Inexact), name),
-            Some(("!", name)) => (Some(Mark::Exact), name),
-            _ => (None, head.text),
-        };
+        let (mark, name) = Mark::split(head.text);
         let (name, swizzle) = split_swizzle(name, &head)?;
+        self.complaint_about(name).map_or(Ok(()), |message| Err(head.error(message)))?;
         let (size, notes) = (cursor.size()?, cursor.braced_words()?);
         let mut operands = Vec::new();
         while !cursor.eat(")") {
@@ -232,7 +222,7 @@ impl RuleReader {
                 definition.call(&operands, depth, &first, &self.expanded)?
             }
             None => {
-                let opcode = opcode_named(name).map_err(|message| head.error(message))?;
+                let opcode = Opcode::known(name);
                 check_arity(opcode.inputs.len())?;
                 let licences = Licences::empty();
                 Expr::new(

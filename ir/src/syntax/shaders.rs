@@ -12,16 +12,27 @@ use rustc_hash::FxHashMap;
 /// The variables in scope, by name.
 pub(super) type Declared<'t> = FxHashMap<&'t str, (Var, Shape)>;
 
-pub(super) fn storage(cursor: &Cursor) -> Option<Storage> {
+fn storage(cursor: &Cursor) -> Option<Storage> {
     let named = Storage::KEYWORDS.into_iter().find(|(_, keyword)| *keyword == cursor.peek().text);
     named.map(|(storage, _)| storage).filter(|_| cursor.ahead(1).text != ":")
+}
+
+/// Its keyword may be misspelt.
+pub(super) fn starts_declaration(cursor: &Cursor) -> bool {
+    let declares =
+        |count| cursor.ahead(count).text.starts_with('$') && cursor.ahead(count + 1).text == ":";
+    storage(cursor).is_some() || (cursor.peek().is_word() && (declares(1) || declares(2)))
 }
 
 impl<'t> FunctionReader<'_, 't> {
     pub(super) fn variable(&mut self) -> Result<(), Error> {
         let first = self.cursor.peek().clone();
-        let storage = storage(self.cursor)
-            .ok_or_else(|| self.cursor.expected("`in`, `out`, `inout` or `result`"))?;
+        let storage = storage(self.cursor).ok_or_else(|| {
+            self.cursor.expected_among(
+                "a kind of variable, such as `local` or `in`",
+                Storage::KEYWORDS.map(|(_, keyword)| keyword),
+            )
+        })?;
         self.cursor.advance();
         let (precision, word) = (precision(self.cursor), self.cursor.peek().clone());
         let name = word.text.strip_prefix('$').filter(|name| is_plain(name));

@@ -1,11 +1,12 @@
 //! The tokens that both syntaxes share, and a cursor over them.
 
-use super::{Error, Span};
+use super::{Error, Span, suggest};
 use crate::bits::Sizes;
 use crate::spelling::{is_space, is_word_character};
 
-/// Some 300,000 rules, or twice as many instructions.
-const MAX_TOKENS: usize = 1 << 22;
+/// Some 150,000 rules, or twice as many instructions.
+const MAX_TOKENS: usize = 1 << 21;
+const MAX_TOKEN_BYTES: usize = 1 << 16;
 /// Reading stops after this many errors, since each may cost a pass over the rest.
 const MAX_ERRORS: usize = 1000;
 
@@ -16,6 +17,8 @@ pub(super) struct Token<'t> {
     pub span: Span,
     /// From 1.
     pub line: usize,
+    /// In bytes, from 0.
+    pub column: usize,
     pub starts_line: bool,
     /// The position after the bracket that closes this one, if one does.
     group_end: Option<u32>,
@@ -68,7 +71,7 @@ pub(super) struct Cursor<'t> {
 impl<'t> Cursor<'t> {
     pub fn new(text: &'t str) -> Result<Self, Error> {
         let mut tokens: Vec<Token> = Vec::new();
-        let (mut offset, mut line, mut open) = (0, 1, Vec::new());
+        let (mut offset, mut line, mut line_start, mut open) = (0, 1, 0, Vec::new());
         while let Some(first) = text[offset..].chars().next() {
             let rest = &text[offset..];
             if first == ';' {
@@ -76,12 +79,22 @@ impl<'t> Cursor<'t> {
             } else if is_space(first) {
                 line += usize::from(first == '\n' || (first == '\r' && !rest.starts_with("\r\n")));
                 offset += first.len_utf8();
+                if matches!(first, '\n' | '\r' | '\u{feff}') {
+                    line_start = offset;
+                }
             } else {
                 let span = offset..offset + token_length(rest, first);
                 let starts_line = tokens.last().is_none_or(|last| last.line != line);
+                let column = offset - line_start;
+                if span.len() > MAX_TOKEN_BYTES {
+                    return Err(Error::new(
+                        &span,
+                        format!("a word may have {MAX_TOKEN_BYTES} bytes"),
+                    ));
+                }
                 offset = span.end;
                 let (text, group_end) = (&text[span.clone()], None);
-                tokens.push(Token { text, span, line, starts_line, group_end });
+                tokens.push(Token { text, span, line, column, starts_line, group_end });
                 if "({".contains(first) {
                     open.push(tokens.len() - 1);
                 } else if ")}".contains(first)
@@ -97,7 +110,14 @@ impl<'t> Cursor<'t> {
             }
         }
         let end = tokens.last().map_or(0, |last| last.span.end);
-        tokens.push(Token { text: "", span: end..end, line, starts_line: true, group_end: None });
+        tokens.push(Token {
+            text: "",
+            span: end..end,
+            line,
+            column: 0,
+            starts_line: true,
+            group_end: None,
+        });
         Ok(Cursor { tokens, position: 0, errors: 0 })
     }
 
@@ -107,6 +127,11 @@ impl<'t> Cursor<'t> {
 
     pub fn peek(&self) -> &Token<'t> {
         self.ahead(0)
+    }
+
+    /// Those read since a position.
+    pub fn since(&self, start: usize) -> &[Token<'t>] {
+        &self.tokens[start..self.position]
     }
 
     pub fn is_done(&self) -> bool {
@@ -145,6 +170,18 @@ impl<'t> Cursor<'t> {
             }
             found => token.error(format!("expected {what}, found `{found}`")),
         }
+    }
+
+    /// Also names the keyword that may have been meant.
+    pub fn expected_among<'k>(
+        &self,
+        what: &str,
+        keywords: impl IntoIterator<Item = &'k str>,
+    ) -> Error {
+        let mut error = self.expected(what);
+        let found = self.peek().text;
+        error.message += &suggest(found, keywords.into_iter().filter(|&keyword| keyword != found));
+        error
     }
 
     pub fn expect(&mut self, text: &str) -> Result<(), Error> {

@@ -228,6 +228,7 @@ impl Prover {
                 // The other candidates ask for more, so they are no easier.
                 let patience =
                     if matches!(verdict, Verdict::Unknown { .. }) { 1 } else { PATIENCE };
+                let is_vacuous = matches!(verdict, Verdict::Vacuous);
                 for remedies in limits.into_iter().powerset().skip(1) {
                     match self.prove_with(rule, &remedies) {
                         verdict if verdict.holds() => {
@@ -235,6 +236,8 @@ impl Prover {
                             return Diagnosis::new(Some(remedies), &open, (cause, None));
                         }
                         Verdict::Unknown { .. } | Verdict::Unsupported(_) => open.push(remedies),
+                        // With every remedy the rule says nothing, so the most that it can take count.
+                        Verdict::Refuted(found) if is_vacuous => stubborn = Some(found),
                         _ => {}
                     }
                     if open.len() == patience {

@@ -13,8 +13,10 @@ use crate::search::{Effort, Search};
 use crate::smt::{self, Proofs};
 use crate::verdict::{Doubt, Verdict};
 use foldproof_ir::bits::Sizes;
+use foldproof_ir::condition::Condition;
 use foldproof_ir::mode::ControlScope;
 use foldproof_ir::rule::{Instance, Reading};
+use foldproof_ir::syntax::suggest;
 use foldproof_ir::term::Graph;
 use foldproof_ir::{Controls, Licences, Mode, Rule};
 use itertools::Itertools;
@@ -122,7 +124,13 @@ impl<'p> Attempt<'p> {
                 Err(unknown) => unknown,
             },
             Verdict::Refuted(_) if !rule.unread_conditions.is_empty() => {
-                Verdict::Unsupported(format!("condition {}", rule.unread_conditions.join(", ")))
+                let known = || Condition::all().map(|condition| -> &str { condition.name });
+                let hint = |name: &String| suggest(name, known().filter(|known| known != name));
+                let hints = rule.unread_conditions.iter().map(hint).join("");
+                Verdict::Unsupported(format!(
+                    "condition {}{hints}",
+                    rule.unread_conditions.join(", ")
+                ))
             }
             Verdict::Refuted(_) => {
                 match rule.without_medium_precision().map(|relaxed| self.judge(&relaxed)) {

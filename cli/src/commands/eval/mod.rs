@@ -4,24 +4,29 @@ mod table;
 
 use super::Report;
 use crate::results::Status;
+use crate::terminal::escape::visible;
 use crate::terminal::{BAD, Diagnostics, styled};
 use crate::{args, files};
 use anyhow::{Result, ensure};
 use foldproof_interp::{Evaluator, LANES, Lanes, Operation};
+use foldproof_ir::syntax;
 use itertools::Itertools;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use table::{Line, Vector};
 
 /// More differences than this are but not listed.
 const MOST_LISTED: usize = 100;
+/// Reading stops after this many.
+const MAX_ERRORS: usize = 1000;
 
 #[derive(Default)]
 struct Tally {
     agreed: usize,
-    /// The line's number and text, and the interpreter's result.
-    differed: Vec<(usize, String, String)>,
+    differed: usize,
+    /// The first lines that differ: by number, the text and the interpreter's result.
+    differences: BTreeMap<usize, (String, String)>,
     /// Lines by opcode.
     undefined: BTreeMap<String, usize>,
     unsupported: BTreeMap<String, usize>,
@@ -29,21 +34,27 @@ struct Tally {
 
 pub fn run(args: &args::Eval, out: &mut dyn Write) -> Result<Status> {
     let (name, text) = (args.file.display().to_string(), files::read_text(&args.file)?);
-    let lines = table::parse(&text).map_err(|errors| Diagnostics::new(&name, &text, &errors))?;
-    ensure!(!lines.is_empty(), "{name} has no lines to check");
-
-    let (mut tally, mut vectors) = (Tally::default(), Vec::new());
-    for line in lines {
+    let (mut tally, mut errors) = (Tally::default(), Vec::new());
+    let (mut evaluator, mut blocks) = (Evaluator::default(), HashMap::<_, Vec<_>>::new());
+    for line in table::lines(&text) {
         match line {
-            Line::Vector(vector) => vectors.push(vector),
-            Line::Unsupported(opcode) => *tally.unsupported.entry(opcode.into()).or_default() += 1,
+            Ok(Line::Vector(vector)) => {
+                let block = blocks.entry(vector.operation).or_default();
+                block.push(vector);
+                if block.len() == LANES {
+                    tally.judge(&std::mem::take(block), &mut evaluator);
+                }
+            }
+            Ok(Line::Unsupported(name)) => *tally.unsupported.entry(name.into()).or_default() += 1,
+            Err(_) if errors.len() == MAX_ERRORS => break,
+            Err(error) => errors.push(error),
         }
     }
-    let mut evaluator = Evaluator::default();
-    for (_, group) in vectors.into_iter().into_group_map_by(|vector| vector.operation) {
-        group.chunks(LANES).for_each(|block| tally.judge(block, &mut evaluator));
+    ensure!(errors.is_empty(), Diagnostics::new(&name, &text, &errors));
+    ensure!(!blocks.is_empty() || !tally.unsupported.is_empty(), "{name} has no lines to check");
+    for block in blocks.values().filter(|block| !block.is_empty()) {
+        tally.judge(block, &mut evaluator);
     }
-    tally.differed.sort();
     tally.print(&args.output, out)
 }
 
@@ -78,7 +89,11 @@ impl Tally {
             } else {
                 let found =
                     results.iter().map(|result| format!("{:x}", result.bits[lane])).join(",");
-                self.differed.push((vector.line, vector.text.into(), found));
+                self.differed += 1;
+                self.differences.insert(vector.line, (vector.text.into(), found));
+                if self.differed > MOST_LISTED {
+                    self.differences.pop_last();
+                }
             }
         }
     }
@@ -86,7 +101,7 @@ impl Tally {
 
 impl Report for Tally {
     fn status(&self) -> Status {
-        match (self.differed.is_empty(), self.unsupported.is_empty()) {
+        match (self.differed == 0, self.unsupported.is_empty()) {
             (false, _) => Status::Refuted,
             (true, false) => Status::Undecided,
             (true, true) => Status::Holds,
@@ -95,7 +110,7 @@ impl Report for Tally {
 
     fn text(&self) -> String {
         let mut text = String::new();
-        for (line, written, found) in self.differed.iter().take(MOST_LISTED) {
+        for (line, (written, found)) in &self.differences {
             text += &format!(
                 "{}  line {line}: {written}, but the interpreter gives {found}\n",
                 styled(BAD, "differs")
@@ -110,25 +125,29 @@ impl Report for Tally {
                 );
             }
         }
+        for name in self.unsupported.keys().take(MOST_LISTED) {
+            text.extend(
+                syntax::opcode_named(name).err().map(|complaint| visible(&complaint) + "\n"),
+            );
+        }
         let [undefined, unsupported] =
             [&self.undefined, &self.unsupported].map(|lines| lines.values().sum::<usize>());
         text + &format!(
             "{} agreed, {} differed, {undefined} undefined, {unsupported} unsupported\n",
-            self.agreed,
-            self.differed.len()
+            self.agreed, self.differed
         )
     }
 
     fn json(&self) -> Value {
-        let differences = self.differed.iter().take(MOST_LISTED);
+        let differences = self.differences.iter();
         json!({
             "agreed": self.agreed,
-            "differed": self.differed.len(),
+            "differed": self.differed,
             "undefined": self.undefined.values().sum::<usize>(),
             "unsupported": self.unsupported.values().sum::<usize>(),
             "undefined_by_opcode": self.undefined,
             "unsupported_by_opcode": self.unsupported,
-            "differences": differences.map(|(line, text, found)| json!({
+            "differences": differences.map(|(line, (text, found))| json!({
                 "line": line,
                 "text": text,
                 "found": found,

@@ -7,6 +7,9 @@ use foldproof_ir::opcode::Slot;
 use foldproof_ir::{Licences, Mode, Opcode, syntax};
 use itertools::Itertools;
 
+/// More than any opcode needs.
+const MAX_FIELDS: usize = 32;
+
 pub enum Line<'t> {
     Vector(Vector<'t>),
     /// The name of an opcode that is not known, or has no exact result.
@@ -22,25 +25,21 @@ pub struct Vector<'t> {
     pub expected: Vec<u64>,
 }
 
-pub fn parse(text: &str) -> Result<Vec<Line<'_>>, Vec<syntax::Error>> {
-    let (mut lines, mut errors, mut start) = (Vec::new(), Vec::new(), 0);
-    for (number, whole) in (1..).zip(text.split_inclusive('\n')) {
+/// Those that are neither blank nor comments.
+pub fn lines(text: &str) -> impl Iterator<Item = Result<Line<'_>, syntax::Error>> {
+    let mut start = 0;
+    (1..).zip(text.split_inclusive('\n')).filter_map(move |(number, whole)| {
         let span = start..start + whole.trim_end().len();
         start += whole.len();
         let content = whole.trim_start_matches('\u{feff}').trim();
-        if content.is_empty() || content.starts_with(['#', ';']) {
-            continue;
-        }
-        match parse_line(number, content) {
-            Ok(line) => lines.push(line),
-            Err(message) => errors.push(syntax::Error::new(&span, message)),
-        }
-    }
-    if errors.is_empty() { Ok(lines) } else { Err(errors) }
+        let says_something = !content.is_empty() && !content.starts_with(['#', ';']);
+        let error = |message| syntax::Error::new(&span, message);
+        says_something.then(|| parse_line(number, content).map_err(error))
+    })
 }
 
 fn parse_line(line: usize, text: &str) -> Result<Line<'_>, String> {
-    let fields = text.split_whitespace().collect_vec();
+    let fields = text.split_whitespace().take(MAX_FIELDS).collect_vec();
     let &[name, size, modes, ref sources @ .., result] = fields.as_slice() else {
         return Err("expected an opcode, a size, a mode, the sources and the result".into());
     };
@@ -96,7 +95,7 @@ fn components(text: &str, slot: Slot, size: u8) -> Result<Vec<u64>, String> {
             .filter(|&value| value <= mask(bits))
             .ok_or(format!("`{digits}` is not a hexadecimal value of size {bits}"))
     };
-    let values: Vec<_> = text.split(',').map(number).try_collect()?;
+    let values: Vec<_> = text.split(',').take(MAX_FIELDS).map(number).try_collect()?;
     match values.len() == slot.width() {
         true => Ok(values),
         false => Err(format!("`{text}` should have {}", counted(slot.width(), "component"))),

@@ -48,7 +48,7 @@ fn run_on(tested: impl Reported, args: &args::Fuzz, out: &mut dyn Write) -> Resu
         scope: args.scope.for_programs(),
         limits: args.size.limits(),
         seed: args.seed,
-        programs: args.programs.map_or(unlimited, u64::from),
+        programs: args.programs.unwrap_or(unlimited),
         shard: args.shard,
         time: args.time,
         validation: args.validate.then(|| args.limits.bounds()),

@@ -3,7 +3,7 @@
 mod sides;
 
 use crate::results::{Counterexample, Run, Status, Validated, Validation};
-use crate::terminal::{Progress, shell};
+use crate::terminal::{Diagnostics, Progress, shell};
 use crate::{args, threads};
 use anyhow::{Result, bail, ensure};
 use foldproof_fuzz::guess_narrowing;
@@ -25,10 +25,10 @@ const FIXED_GLOBALS: &str =
 pub fn run(args: &args::Tv, out: &mut dyn Write) -> Result<Status> {
     let (started, files) = (Instant::now(), sides::read([&args.before, &args.after])?);
     let (sides, [before, after]) = (
-        [files[0].functions()?, files[1].functions()?],
+        Diagnostics::gather(files.iter().map(sides::File::functions))?,
         files.each_ref().map(|file| file.name.clone()),
     );
-    let by_name = sides.each_ref().map(|side| {
+    let by_name = [&sides[0], &sides[1]].map(|side| {
         side.iter().map(|(name, function)| (name.as_str(), function)).collect::<HashMap<_, _>>()
     });
     let mut names =
@@ -48,7 +48,9 @@ pub fn run(args: &args::Tv, out: &mut dyn Write) -> Result<Status> {
     let judge = |validator: &mut Validator, &name: &&str| {
         let started = Instant::now();
         let pair = match by_name.each_ref().map(|side| side.get(name)) {
-            [Some(source), Some(target)] => sides::pair(source, target).map_err(|what| what.0),
+            [Some(source), Some(target)] => {
+                sides::pair(source, target).map_err(|what| what.to_string())
+            }
             [None, _] => Err(format!("{before} has no such function")),
             [_, None] => Err(format!("{after} has no such function")),
         };

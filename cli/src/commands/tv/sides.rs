@@ -1,6 +1,7 @@
 //! The two files, each in its own language.
 
 use crate::files;
+use crate::terminal::Diagnostics;
 use anyhow::{Context, Result, bail, ensure};
 use foldproof_bridge::amd::{self, Code, Interface};
 use foldproof_bridge::llvm::{self, Definition, Role};
@@ -60,22 +61,31 @@ impl File {
     pub fn functions(&self) -> Result<Vec<(String, Side<'_>)>> {
         let name = &self.name;
         let text = || files::as_text(name, &self.bytes);
+        let malformed =
+            |errors: Vec<_>| Diagnostics::new(name, text().unwrap_or_default(), &errors);
         let functions = match self.form {
             Form::Ours => files::parse_cases(name, text()?)?
                 .into_iter()
                 .map(|case| (case.function.name.clone(), Side::Ours(case.function)))
                 .collect_vec(),
-            Form::Llvm => llvm::definitions(text()?)
+            Form::Llvm => llvm::definitions(name, text()?)
+                .map_err(malformed)?
+                .into_iter()
                 .map(|found| (found.name.into(), Side::Llvm(found)))
                 .collect(),
-            Form::Assembly => amd::functions(text()?)
+            Form::Assembly => amd::functions(name, text()?)
+                .map_err(malformed)?
                 .into_iter()
                 .map(|code| (code.name.into(), Side::Assembly(code)))
                 .collect(),
             Form::Spirv => {
                 let entries = spirv::read(&self.bytes)
                     .with_context(|| format!("{name} is no SPIR-V module"))?;
-                entries.into_iter().map(|(name, read)| (name, Side::Spirv(read))).collect()
+                let placed = |what| Unsupported(format!("{name}: {what}"));
+                entries
+                    .into_iter()
+                    .map(|(entry, read)| (entry, Side::Spirv(read.map_err(placed))))
+                    .collect()
             }
         };
         ensure!(!functions.is_empty(), "{name} has no function");
@@ -86,8 +96,8 @@ impl File {
     }
 }
 
-/// Both with one signature, and a note on what that rests on.
-pub fn pair(source: &Side, target: &Side) -> Result<([Function; 2], Option<String>), Unsupported> {
+/// Both with one signature, and a note on what that rests on. It fails with what is unsupported.
+pub fn pair(source: &Side, target: &Side) -> Result<([Function; 2], Option<String>)> {
     let (source, target, is_guess) = match (source, target) {
         (Side::Ours(source), Side::Ours(target)) => {
             return Ok(([source.clone(), target.clone()], None));

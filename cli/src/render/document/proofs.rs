@@ -80,9 +80,13 @@ fn item(proof @ Proof { name, rule, file, line, judgement, .. }: &Proof) -> Item
         seconds: Some(proof.seconds),
         ..Item::judged(&judgement.verdict, judgement.counterexample.as_ref())
     };
+    if name == file {
+        // It stands for a whole file that could not be read.
+        (item.place, item.statement) = Default::default();
+    }
     if !judgement.holds() {
         item.context.extend(proof.condition().map(|condition| format!("enabled by {condition}")));
-        item.context.extend(judgement.reason.clone());
+        item.context.extend(judgement.reason.iter().flat_map(|why| why.lines()).map(String::from));
         item.notes.extend(judgement.hints.as_ref().map(advice));
         item.command =
             proof.command.clone().unwrap_or_else(|| shell::command(["prove", "-e", rule]));
@@ -118,7 +122,7 @@ fn breakdown(results: &[Proof]) -> Vec<String> {
     let [known, new] =
         [false, true].map(|new| results.iter().filter(|proof| proof.new == Some(new)).count());
     if new + known > 0 {
-        lines.push(format!("of those that do not hold, {known} are in the baseline and {new} new"));
+        lines.push(format!("of those that do not hold, the baseline has {known} and lacks {new}"));
     }
     lines
 }
