@@ -35,6 +35,9 @@ fn short_lines_of_llvm_cannot_make_a_huge_function() {
     let copies = "%b = insertelement <1000 x i8> zeroinitializer, i8 0, i32 0\n".repeat(3000);
     assert_refused(lift_body(&copies), "scalars in its operands");
     assert_refused(lift_body(&"%b = udiv i8 %a, %a\n".repeat(40_000)), "blocks");
+    assert_refused(lift_body(&"%b = add i8 %a, 1\n".repeat(300_000)), "lines");
+    let errors = llvm::definitions("", &"@x\n".repeat(3 << 20)).map(drop).unwrap_err();
+    assert!(errors[0].message.contains("split it"));
 }
 
 #[test]

@@ -62,6 +62,7 @@ fn is_code(line: &Line) -> bool {
 
 /// Each label that instructions follow, but for local ones. `file` is the text's name in messages.
 pub fn functions<'t>(file: &'t str, text: &'t str) -> Result<Vec<Code<'t>>, Vec<Error>> {
+    listing::check_length(text)?;
     let target = lines(text)
         .map(|line| line.text)
         .find(|line| line.starts_with(".amd_amdgpu_isa") || line.starts_with(".amdgcn_target"));

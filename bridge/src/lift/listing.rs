@@ -5,6 +5,7 @@ use foldproof_ir::syntax::Error;
 
 /// Reading stops after this many errors.
 pub const MAX_ERRORS: usize = 1000;
+const MAX_LINES: usize = 1 << 21;
 
 /// A piece of a file that starts on some line.
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +56,16 @@ pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     let lines = (1..).zip(text.lines());
     let lines = lines.map(|(number, text)| Line { number, text: text.trim_matches(is_space) });
     lines.filter(|line| !line.text.is_empty())
+}
+
+/// Fails unless a file has few enough of them to keep.
+pub fn check_length(text: &str) -> Result<(), Vec<Error>> {
+    match lines(text).nth(MAX_LINES) {
+        Some(line) => {
+            Err(vec![line.error(text, format!("a file may have {MAX_LINES} lines; split it"))])
+        }
+        None => Ok(()),
+    }
 }
 
 impl<'t> Line<'t> {

@@ -9,6 +9,9 @@ use crate::lift::{At, Lifted, Lifter, Line, Located, Result, Scalars, locating, 
 use foldproof_ir::Mode;
 use std::sync::Arc;
 
+/// Of one function. Each may name a value, which takes far more room than an operation.
+const MAX_LINES: usize = 1 << 18;
+
 /// One `define`, whose body is not read until it is lifted.
 pub struct Definition<'t> {
     /// Without its `@` and its quotes.
@@ -96,6 +99,8 @@ impl<'t> Definition<'t> {
         trailing.parenthesised();
         if self.is_big_endian {
             return unsupported("a big-endian target");
+        } else if self.body.len() > MAX_LINES {
+            return unsupported(format!("a function of more than {MAX_LINES} lines"));
         } else if trailing.rest().last() != Some("{") {
             return unsupported("a function whose header is not one line that ends in `{`");
         }

@@ -24,6 +24,7 @@ const SIGILS: [char; 5] = ['!', '@', '%', '$', '^'];
 
 /// Each function that the text defines. `file` is its name in messages.
 pub fn definitions<'t>(file: &'t str, text: &'t str) -> Result<Vec<Definition<'t>>, Vec<Error>> {
+    listing::check_length(text)?;
     let (mut functions, mut errors, mut tables) = (Vec::new(), Vec::new(), Tables::default());
     let (mut lines, mut is_big_endian) = (statements(text).peekable(), false);
     while let Some(line) = lines.next().filter(|_| errors.len() < MAX_ERRORS) {
