@@ -4,8 +4,11 @@ use crate::compilers::Compilers;
 use crate::terminal::Diagnostics;
 use crate::{args, files, rules};
 use anyhow::{Context, Result, anyhow, ensure};
+use foldproof_bridge::compilers::{Language, target_names};
 use foldproof_fuzz::{PATIENCE, RealCompiler, Subject, target};
 use foldproof_ir::case::Case;
+use foldproof_ir::syntax::{Error, unknown};
+use itertools::Itertools;
 use std::path::{Path, PathBuf};
 
 /// How libFuzzer's names for its artifacts begin.
@@ -19,8 +22,12 @@ fn is_artifact(path: &Path) -> bool {
         && (is_corpus_entry || ARTIFACT_PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
 }
 
-/// The cases at a path, each with the name of its file.
-pub fn load(path: &Path, retarget: &args::Retarget) -> Result<Vec<(String, Case)>> {
+/// The cases at a path, each with the name of its file. `check` finds what is wrong with one.
+pub fn load(
+    path: &Path,
+    retarget: &args::Retarget,
+    check: fn(&Case) -> Vec<Error>,
+) -> Result<Vec<(String, Case)>> {
     let mut files = vec![path.to_owned()];
     if path.is_dir() {
         files = files::files_below(path)?;
@@ -28,21 +35,47 @@ pub fn load(path: &Path, retarget: &args::Retarget) -> Result<Vec<(String, Case)
         ensure!(!files.is_empty(), "{} has no cases", path.display());
     }
     let own_rules = rules::for_pass(retarget.rules.as_deref())?;
-    let read = |file: &PathBuf| match is_artifact(file) {
-        true => Ok(vec![artifact(file, retarget)?]),
-        false => files::read_cases(file),
-    };
-    let mut loaded = Vec::new();
-    for (file, cases) in files.iter().zip(Diagnostics::gather(files.iter().map(read))?) {
-        for mut case in cases {
-            case.pass =
-                retarget.pass.clone().or(case.pass).filter(|_| retarget.compiler.target.is_none());
-            case.target = case.target.filter(|_| retarget.pass.is_none());
-            case.rules = own_rules.as_deref().map_or(case.rules, <[_]>::to_vec);
-            loaded.push((file.display().to_string(), case));
+    let retargeted = |mut case: Case| {
+        let (pass, target) = (&retarget.pass, &retarget.compiler.target);
+        if pass.is_some() || target.is_some() {
+            case.spans.retain(|&key, _| key == "language");
         }
-    }
-    Ok(loaded)
+        case.pass = pass.clone().or(case.pass).filter(|_| target.is_none());
+        case.target = case.target.filter(|_| pass.is_none());
+        case.rules = own_rules.as_deref().map_or(case.rules, <[_]>::to_vec);
+        case
+    };
+    let read = |file: &PathBuf| {
+        let name = file.display().to_string();
+        if is_artifact(file) {
+            return Ok(vec![(name, retargeted(artifact(file, retarget)?))]);
+        }
+        let text = files::read_text(file)?;
+        let cases = files::parse_cases(&name, &text)?.into_iter().map(retargeted).collect_vec();
+        let errors = cases.iter().flat_map(check).collect_vec();
+        ensure!(errors.is_empty(), Diagnostics::new(&name, &text, &errors));
+        Ok(cases.into_iter().map(|case| (name.clone(), case)).collect())
+    };
+    Ok(Diagnostics::gather(files.iter().map(read))?.concat())
+}
+
+/// The lines of a case that name something which foldproof lacks.
+pub fn unknown_names(case: &Case) -> Vec<Error> {
+    let among = |kind, name: &Option<String>, known: &[&str]| {
+        name.as_deref().filter(|name| !known.contains(name)).map(|name| unknown(kind, name, known))
+    };
+    let of_pass = match case.pass.as_deref().map(Subject::named) {
+        Some(Ok(pass)) => ("drop-guard", pass.without_guard(case.dropped_guard.as_deref()).err()),
+        pass => ("pass", pass.and_then(Result::err)),
+    };
+    let language = case.language.as_deref().map(str::to_lowercase);
+    let messages = [
+        of_pass,
+        ("target", among("target", &case.target, &target_names())),
+        ("language", among("language", &language, &Language::ALL.map(Language::extension))),
+    ];
+    let error = |(key, message): (_, Option<_>)| Some(Error::new(case.spans.get(key)?, message?));
+    messages.into_iter().filter_map(error).collect()
 }
 
 /// cargo-fuzz keeps each target's artifacts in a directory of the target's name.

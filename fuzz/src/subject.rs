@@ -3,8 +3,9 @@
 use crate::generate::{Generator, Limits, Scope};
 use crate::oracle::{Checker, Coverage, Fault};
 use crate::watchdog::Watched;
+use foldproof_ir::Rule;
 use foldproof_ir::case::Case;
-use foldproof_ir::{Rule, syntax};
+use foldproof_ir::syntax::unknown;
 use foldproof_opt::{ALGEBRAIC, BUILT_IN, Maker, Pass};
 use itertools::Itertools;
 use std::sync::Arc;
@@ -27,11 +28,6 @@ pub struct Subject {
 
 /// A name, and how often that rewrite fired or that guard refused.
 pub type Count = (String, u64);
-
-fn unknown(kind: &str, name: &str, known: &[&str]) -> String {
-    let hint = syntax::suggest(name, known.iter().copied());
-    format!("unknown {kind} `{name}`{hint} (known: {})", known.join(", "))
-}
 
 impl Subject {
     /// Each built-in pass on its own.

@@ -1,8 +1,10 @@
 //! A function together with what it takes to run it again: the unit of a `.ssa` file.
 
+use crate::complaint::Span;
 use crate::spelling::quoted;
 use crate::{Function, Rule, bits};
 use itertools::Itertools;
+use std::collections::BTreeMap;
 use std::fmt;
 
 /// The version of the `.ssa` format that this release writes, and the newest that it reads.
@@ -33,6 +35,8 @@ pub struct Case {
     pub needs_proof: bool,
     /// Where the case came from, for the reader.
     pub origin: Option<String>,
+    /// If it was read from text, where its `pass`, `drop-guard`, `target` and `language` are named there.
+    pub spans: BTreeMap<&'static str, Span>,
 }
 
 impl From<Function> for Case {
@@ -49,6 +53,7 @@ impl From<Function> for Case {
             rules: Vec::new(),
             needs_proof: false,
             origin: None,
+            spans: BTreeMap::new(),
         }
     }
 }

@@ -21,6 +21,11 @@ impl Error {
 
 /// The end of a message that names the candidate nearest to a misspelt word, if any is near.
 pub fn suggest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) -> String {
+    // A distance takes quadratic time.
+    const LONGEST: usize = 64;
+    if word.len() > LONGEST {
+        return String::new();
+    }
     let limit = word.len() / 3;
     let similar_length =
         candidates.into_iter().filter(|name| name.len().abs_diff(word.len()) <= limit);
@@ -30,6 +35,12 @@ pub fn suggest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) ->
         Some((distance, name)) if distance <= limit => format!("; did you mean `{name}`?"),
         _ => String::new(),
     }
+}
+
+/// A message for a name that is not among a few known ones.
+pub fn unknown(kind: &str, name: &str, known: &[&str]) -> String {
+    let hint = suggest(name, known.iter().copied());
+    format!("unknown {kind} `{name}`{hint} (known: {})", known.join(", "))
 }
 
 /// A message, if an opcode is given the wrong number of operands.

@@ -83,7 +83,8 @@ pub fn toward_zero(mut controls: Controls) -> Controls {
 }
 
 impl Language {
-    const ALL: [Language; 3] = [Language::Ssa, Language::Llvm, Language::Spirv];
+    /// In the order in which messages list them.
+    pub const ALL: [Language; 3] = [Language::Ssa, Language::Llvm, Language::Spirv];
 
     /// Of its files, without the dot. It is also its name in options and cases.
     pub fn extension(self) -> &'static str {

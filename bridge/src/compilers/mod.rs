@@ -167,14 +167,8 @@ impl Request {
 
 /// Finds a compiler and tries it out. It fails with a message for the user.
 pub fn open(request: Request) -> Result<Box<dyn Compiler>, String> {
-    let names = target_names();
     let Some((name, _, open)) = TARGETS.iter().find(|target| target.0 == request.target) else {
-        let hint = syntax::suggest(&request.target, names.iter().copied());
-        return Err(format!(
-            "unknown target `{}`{hint} (known: {})",
-            request.target,
-            names.join(", ")
-        ));
+        return Err(syntax::unknown("target", &request.target, &target_names()));
     };
     let compiler = open(request)?;
     let plainest = compiler.profile().dialect.as_ref().and_then(|dialect| dialect.settings.first());

@@ -17,7 +17,7 @@ const MAX_RANGE_BYTES: usize = 1024;
 /// Of one function or call, with its groups, which are read again for each that names them.
 const MAX_ATTRIBUTE_BYTES: usize = 1 << 14;
 
-/// The words of each attribute group and each metadata node, by its name.
+/// The words of each attribute group, metadata node and named type, by its name.
 pub type Tables<'t> = FxHashMap<&'t str, Cursor<'t>>;
 
 /// What follows the parameters of a function or the arguments of a call, with the words of each

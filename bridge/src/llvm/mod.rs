@@ -9,6 +9,7 @@ mod intrinsics;
 mod known;
 mod meanings;
 mod memory;
+mod misspellings;
 mod module;
 mod read;
 mod tokens;

@@ -19,8 +19,8 @@ const KEYWORDS: [&str; 8] = [
     "uselistorder",
     "uselistorder_bb",
 ];
-/// Of metadata, globals, types, comdats and summaries.
-const SIGILS: [char; 5] = ['!', '@', '%', '$', '^'];
+/// Of globals, comdats and summaries.
+const SIGILS: [char; 3] = ['@', '$', '^'];
 
 /// Each function that the text defines. `file` is its name in messages.
 pub fn definitions<'t>(file: &'t str, text: &'t str) -> Result<Vec<Definition<'t>>, Vec<Error>> {
@@ -50,7 +50,7 @@ pub fn definitions<'t>(file: &'t str, text: &'t str) -> Result<Vec<Definition<'t
                 is_big_endian |=
                     cursor.rest().any(|word| word.contains("\"E") || word.contains("-E"))
             }
-            node if node.starts_with('!') => _ = tables.insert(node, cursor),
+            name if name.starts_with(['!', '%']) => _ = tables.insert(name, cursor),
             word if word.starts_with(SIGILS) || KEYWORDS.contains(&word) => {}
             word => {
                 let hint = suggest(word, KEYWORDS);

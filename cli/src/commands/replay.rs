@@ -1,7 +1,7 @@
 //! `replay`.
 
 use crate::args;
-use crate::cases::{Tested, load};
+use crate::cases::{Tested, load, unknown_names};
 use crate::compilers::Compilers;
 use crate::results::{Fault, Replay, Replayed, Run, Status};
 use crate::terminal::{Diagnostics, shell};
@@ -11,8 +11,10 @@ use std::io::Write;
 use std::time::Instant;
 
 pub fn run(args: &args::Replay, out: &mut dyn Write) -> Result<Status> {
-    let cases =
-        Diagnostics::gather(args.paths.iter().map(|path| load(path, &args.retarget)))?.concat();
+    let cases = Diagnostics::gather(
+        args.paths.iter().map(|path| load(path, &args.retarget, unknown_names)),
+    )?
+    .concat();
     let command = |file: &str| {
         shell::command(
             ["replay".into(), shell::path(file)].into_iter().chain(args.retarget.words()),

@@ -13,7 +13,7 @@ pub struct Diagnostics(String);
 
 impl Diagnostics {
     /// More than this many errors in a file have one cause, such as its being the wrong file.
-    const MOST_SHOWN: usize = 100;
+    pub const MOST_SHOWN: usize = 100;
 
     pub fn new(file: &str, text: &str, errors: &[syntax::Error]) -> Diagnostics {
         let file = &visible(file);

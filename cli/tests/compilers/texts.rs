@@ -257,3 +257,28 @@ fn two_listings_are_compared_on_what_the_first_leaves_unread() {
         assert!(refused.status == 2 && refused.err.contains(cause), "{}", refused.err);
     }
 }
+
+#[test]
+fn a_misspelt_name_in_llvm_ir_is_bad_input() {
+    let good = "%pair = type { i8, i8 }
+        define i8 @f(i8 %left, i8) {
+          %sum = add i8 %left, %0
+          br label %done
+        done:
+          ret i8 %sum
+        }
+        define i8 @g() {
+          %memory = alloca %pair
+          %byte = conjure ptr blockaddress(@f, %done)
+          ret i8 %byte
+        }";
+    let bad =
+        good.replace("add i8", "addd i8").replace("l %done", "l %dome").replace("8 %sum", "8 %sun");
+    let directory = Workdir::with(&[("good.ll", good), ("bad.ll", &bad)]);
+    assert_eq!(directory.run(&["tv", "good.ll", "good.ll"]).status, 3);
+    let refused = directory.run(&["tv", "good.ll", "bad.ll"]);
+    assert_eq!((refused.status, refused.err.matches("error").count()), (2, 3), "{}", refused.err);
+    for part in ["bad.ll:3:", "`add`?", "bad.ll:4:", "`%done`?", "bad.ll:6:", "`%sum`?"] {
+        assert!(refused.err.contains(part), "{}", refused.err);
+    }
+}

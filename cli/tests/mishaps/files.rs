@@ -187,3 +187,27 @@ fn a_packed_file_keeps_its_language() {
     let workdir = Workdir::with(&[("a.ll", "define i8 @f(i8 %a) {\nret i8 %a\n}")]);
     assert_eq!(workdir.script(r#"gzip -k a.ll; "$0" tv a.ll.gz a.ll"#).status, 0);
 }
+
+#[test]
+fn each_misspelt_name_in_a_case_is_shown_on_its_line() {
+    let ends = [
+        "pass modifers\n",
+        "pass modifiers drop-guard no-clam\n",
+        "target lcc\n",
+        "target command language spc\n",
+    ];
+    let text = ends.map(|end| format!("function f(%a:8) {{ return %a }} input 0\n{end}")).concat();
+    let workdir = Workdir::with(&[
+        ("c.ssa", &text),
+        ("own.ssa", &text[..text.find("pass modifiers").unwrap()]),
+    ]);
+    for command in ["replay", "reduce"] {
+        let finished = workdir.run(&[command, "c.ssa"]);
+        assert_eq!(finished.status, 2);
+        for (line, meant) in [(2, "modifiers"), (4, "no-clamp"), (6, "llc"), (8, "spv")] {
+            let parts = [format!("c.ssa:{line}:"), format!("did you mean `{meant}`")];
+            assert!(parts.iter().all(|part| finished.err.contains(part)), "{}", finished.err);
+        }
+    }
+    assert_eq!(workdir.run(&["replay", "own.ssa", "--pass", "modifiers"]).status, 0);
+}

@@ -62,9 +62,15 @@ fn well_formed<Refusal>(lifted: Result<Lifted, Refusal>) -> Result<(), String> {
 }
 
 fn llvm_ir(bytes: &[u8]) -> Result<(), String> {
-    llvm::definitions("", &String::from_utf8_lossy(bytes)).iter().flatten().try_for_each(
-        |definition| well_formed(definition.lift_with(definition, true).map(|[_, target]| target)),
-    )
+    let text = String::from_utf8_lossy(bytes);
+    llvm::definitions("", &text).iter().flatten().try_for_each(|definition| {
+        if let Some(error) =
+            definition.misspellings(&text).find(|it| text[it.span.clone()].is_empty())
+        {
+            return Err(format!("; this points at nothing: {}", error.message));
+        }
+        well_formed(definition.lift_with(definition, true).map(|[_, target]| target))
+    })
 }
 
 fn spirv_module(bytes: &[u8]) -> Result<(), String> {

@@ -75,11 +75,13 @@ fn directive(cursor: &mut Cursor, cases: &mut Vec<Case>) -> Result<(), Vec<Error
         }
         ("function", _) => cases.push(program(cursor)?.into()),
         ("input", Some(case)) => case.inputs.push(input(cursor, &case.function)?),
-        ("pass", Some(case)) => case.pass = Some(cursor.word("a pass's name")?.text.into()),
-        ("target", Some(case)) => case.target = Some(cursor.word("a target's name")?.text.into()),
+        ("pass", Some(case)) => case.pass = Some(placed(cursor, case, "pass", "a pass's name")?),
+        ("target", Some(case)) => {
+            case.target = Some(placed(cursor, case, "target", "a target's name")?)
+        }
         ("chip", Some(case)) => case.chip = Some(cursor.word("a chip's name")?.text.into()),
         ("language", Some(case)) => {
-            case.language = Some(cursor.word("`ssa`, `ll` or `spv`")?.text.into())
+            case.language = Some(placed(cursor, case, "language", "`ssa`, `ll` or `spv`")?)
         }
         ("compiler", Some(case)) => {
             case.compiler = vec![cursor.name("a program in quotes")?];
@@ -88,7 +90,7 @@ fn directive(cursor: &mut Cursor, cases: &mut Vec<Case>) -> Result<(), Vec<Error
             }
         }
         ("drop-guard", Some(case)) => {
-            case.dropped_guard = Some(cursor.word("a guard's name")?.text.into())
+            case.dropped_guard = Some(placed(cursor, case, "drop-guard", "a guard's name")?)
         }
         ("rule", Some(case)) => case.rules.push(RuleReader::default().rule(cursor)?),
         ("validate", Some(case)) => case.needs_proof = true,
@@ -103,6 +105,18 @@ fn directive(cursor: &mut Cursor, cases: &mut Vec<Case>) -> Result<(), Vec<Error
         }
     }
     Ok(())
+}
+
+/// A name that only the caller can check, so the case keeps its place.
+fn placed(
+    cursor: &mut Cursor,
+    case: &mut Case,
+    key: &'static str,
+    what: &str,
+) -> Result<String, Error> {
+    let name = cursor.word(what)?;
+    case.spans.insert(key, name.span);
+    Ok(name.text.into())
 }
 
 fn input(cursor: &mut Cursor, function: &Function) -> Result<Vec<u64>, Error> {

@@ -11,7 +11,7 @@ mod shaders;
 mod tokens;
 mod types;
 
-pub use crate::complaint::{Error, Span, suggest, wrong_arity};
+pub use crate::complaint::{Error, Span, suggest, unknown, wrong_arity};
 pub use crate::spelling::component_letter;
 pub use cases::{parse_cases, parse_input};
 pub use library::built_in;

@@ -2,7 +2,7 @@
 
 mod tester;
 
-use crate::cases::{Tested, load};
+use crate::cases::{Tested, load, unknown_names};
 use crate::compilers::Compilers;
 use crate::results::Status;
 use crate::terminal::{counted, warn};
@@ -15,10 +15,11 @@ use std::path::Path;
 use tester::Tester;
 
 pub fn run(args: &args::Reduce, out: &mut dyn Write) -> Result<Status> {
-    let cases = load(&args.path, &args.retarget)?;
     if let Some(test) = &args.test {
-        return by_test(&cases, test, args, out);
+        // The case's names are then the test's affair.
+        return by_test(&load(&args.path, &args.retarget, |_| Vec::new())?, test, args, out);
     }
+    let cases = load(&args.path, &args.retarget, unknown_names)?;
     let (mut shows_fault, mut compilers) = (false, Compilers::default());
     for (file, case) in cases {
         let tested = Tested::of(&file, &case, &args.retarget, &mut compilers)?;

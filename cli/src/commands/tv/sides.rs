@@ -7,6 +7,7 @@ use foldproof_bridge::amd::{self, Code, Interface};
 use foldproof_bridge::llvm::{self, Definition, Role};
 use foldproof_bridge::{Lifted, Unsupported, align, spirv};
 use foldproof_ir::Function;
+use foldproof_ir::syntax::Error;
 use itertools::Itertools;
 use std::path::Path;
 
@@ -68,7 +69,7 @@ impl File {
                 .into_iter()
                 .map(|case| (case.function.name.clone(), Side::Ours(case.function)))
                 .collect_vec(),
-            Form::Llvm => llvm::definitions(name, text()?)
+            Form::Llvm => well_spelt(name, text()?)
                 .map_err(malformed)?
                 .into_iter()
                 .map(|found| (found.name.into(), Side::Llvm(found)))
@@ -94,6 +95,13 @@ impl File {
             None => Ok(functions),
         }
     }
+}
+
+fn well_spelt<'t>(name: &'t str, text: &'t str) -> Result<Vec<Definition<'t>>, Vec<Error>> {
+    let definitions = llvm::definitions(name, text)?;
+    let errors = definitions.iter().flat_map(|definition| definition.misspellings(text));
+    let errors = errors.take(Diagnostics::MOST_SHOWN + 1).collect_vec();
+    if errors.is_empty() { Ok(definitions) } else { Err(errors) }
 }
 
 /// Both with one signature, and a note on what that rests on. It fails with what is unsupported.
