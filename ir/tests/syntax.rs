@@ -379,3 +379,17 @@ fn no_truncated_or_spliced_text_makes_a_reader_panic() {
         }
     }
 }
+
+#[test]
+fn an_instruction_or_a_rule_may_span_lines_with_or_without_an_error() {
+    let function = |body| format!("function f(%a:f32) {{\n{body}\nreturn %b\n}}");
+    assert!(parse_cases(&function("%c:f32 = fadd{\nnsz\n} %a, %a\n%b:f32 = fneg %c")).is_ok());
+    for body in [
+        "%b:f32 = fadd %typo,\n%a",
+        "lokal $x:f32\nstore $x, %a\n%b:f32 = load $x",
+        "local $x:f33[2]\nstore $x[0], %a\n%b:f32 = load $x[0]",
+    ] {
+        assert_eq!(parse_cases(&function(body)).unwrap_err().len(), 1, "{body}");
+    }
+    assert_eq!(parse_rules("(fadd a\n(fneg b)) => (fsubb a b)").unwrap_err().len(), 1);
+}

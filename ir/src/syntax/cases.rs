@@ -3,7 +3,7 @@
 use super::programs::{FunctionReader, fit};
 use super::rules::RuleReader;
 use super::shaders::Declared;
-use super::tokens::Cursor;
+use super::tokens::{Cursor, MAX_ERRORS};
 use super::{Error, suggest};
 use crate::case::{Case, FORMAT};
 use crate::literal::Literal;
@@ -154,7 +154,7 @@ fn program(cursor: &mut Cursor) -> Result<Function, Vec<Error>> {
         spans.push(callee.spans);
     }
     function.import_built_ins();
-    let errors = function.problems().into_iter().map(|problem| {
+    let errors = function.problems().into_iter().take(MAX_ERRORS).map(|problem| {
         // An imported built-in has no text here, and can only be upset by what the file redefines.
         let own = spans.get(problem.body).and_then(|spans| spans.get(&problem.site));
         match own {

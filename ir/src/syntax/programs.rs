@@ -12,7 +12,7 @@ use crate::program::{
 };
 use crate::shader::{Effect, Role};
 use crate::{Features, Function, Licences, Mode, Words};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const STATEMENTS: [&str; 5] = ["jump", "branch", "return", "store", "call"];
 
@@ -50,6 +50,8 @@ pub(super) struct FunctionReader<'c, 't> {
     values: FxHashMap<&'t str, Value>,
     blocks: FxHashMap<&'t str, BlockId>,
     errors: Vec<Error>,
+    /// The variables whose declarations could not be read. Their uses are no further errors.
+    broken: FxHashSet<&'t str>,
 }
 
 fn starts_label(cursor: &Cursor) -> bool {
@@ -98,6 +100,7 @@ impl<'c, 't> FunctionReader<'c, 't> {
             values: FxHashMap::default(),
             blocks: FxHashMap::default(),
             errors: Vec::new(),
+            broken: FxHashSet::default(),
         };
         let last = reader.whole().err();
         reader.errors.extend(last);
@@ -117,10 +120,22 @@ impl<'c, 't> FunctionReader<'c, 't> {
     /// Reads a line, or else notes why not and goes on to the next.
     fn recovering(&mut self, read: impl FnOnce(&mut Self) -> Result<(), Error>) {
         let start = self.cursor.position;
-        if let Err(error) = read(self) {
+        let Err(error) = read(self) else { return };
+        let continues = |last: &Token| matches!(last.text, "," | "=" | "{");
+        self.cursor.recover(start, |cursor| {
+            let is_definition =
+                cursor.ahead(1).text == ":" || STATEMENTS.contains(&cursor.peek().text);
+            is_definition || !cursor.since(start).last().is_some_and(continues)
+        });
+        let line = self.cursor.since(start);
+        let variable = |word: &Token<'t>| word.text.strip_prefix('$')?.split(['.', '[']).next();
+        let blamed = line.iter().find(|word| word.span == error.span).and_then(variable);
+        if !blamed.is_some_and(|name| self.broken.contains(name)) {
             self.errors.push(error);
-            self.cursor.recover(start, |_| true);
         }
+        let declared = line.windows(2).filter(|pair| pair[1].text == ":");
+        let declared = declared.filter_map(|pair| variable(&pair[0]));
+        self.broken.extend(declared.filter(|name| !self.variables.contains_key(name)));
     }
 
     fn header(&mut self) -> Result<(), Error> {
@@ -205,7 +220,16 @@ impl<'c, 't> FunctionReader<'c, 't> {
             }
             let is_label = starts_label(self.cursor);
             let word = self.cursor.advance();
-            if is_label {
+            if word.text == "{" {
+                // The `}` after these licences is not the function's.
+                while self.cursor.peek().text.starts_with(char::is_alphabetic)
+                    && !starts_label(self.cursor)
+                {
+                    self.cursor.advance();
+                    self.cursor.eat(",");
+                }
+                self.cursor.eat("}");
+            } else if is_label {
                 if self.blocks.insert(word.text, self.function.blocks.len()).is_some() {
                     return Err(word.error(format!("there are two blocks named `{}`", word.text)));
                 }

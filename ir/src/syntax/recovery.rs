@@ -46,6 +46,7 @@ impl<'t> Recovery<'t> {
             let follows = |word| cursor.since(start).last().is_some_and(|last| last.text == word);
             let stands_alone = cursor.peek().text == "("
                 && cursor.peek().column <= column
+                && cursor.after_group().text != ")"
                 && !["=>", "->", "if", "and", ",", ":"].into_iter().any(follows);
             stands_alone || starts_item(cursor)
         });

@@ -8,7 +8,7 @@ use crate::spelling::{is_space, is_word_character};
 const MAX_TOKENS: usize = 1 << 21;
 const MAX_TOKEN_BYTES: usize = 1 << 16;
 /// Reading stops after this many errors, since each may cost a pass over the rest.
-const MAX_ERRORS: usize = 1000;
+pub const MAX_ERRORS: usize = 1000;
 
 #[derive(Clone, Debug)]
 pub(super) struct Token<'t> {

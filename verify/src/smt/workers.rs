@@ -33,7 +33,7 @@ thread_local! {
     static LOST: Cell<u64> = const { Cell::new(0) };
 }
 
-/// How many of this thread's questions were lost because a worker crashed or could not be started.
+/// How many of this thread's questions were lost because a worker failed or could not be started.
 /// What was concluded meanwhile is sound, but another try may conclude more.
 pub fn lost_answers() -> u64 {
     LOST.get()
@@ -89,7 +89,7 @@ pub fn ask(question: &Question) -> Reply {
     };
     match worker.ask(question) {
         // It may be in any state now.
-        Ok(failed @ Reply::Failed(_)) => failed,
+        Ok(Reply::Failed(why)) => lost(why),
         Ok(reply) => {
             if let Some(pool) = pool().as_mut() {
                 pool.idle.push(worker);
