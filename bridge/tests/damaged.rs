@@ -104,6 +104,7 @@ fn no_function_goes_unnoticed() {
     let joined =
         format!("@g = global {{ i8 }} {{\n i8 0 }}\n{good}\u{feff}{}", good.replace(' ', "\t"));
     assert_eq!(llvm(&joined).unwrap(), 2);
+    assert_eq!(llvm(&(good.replace('\n', " ") + "\n" + good)).unwrap(), 2);
     for (bad, cause) in [
         (good.replace("define", "defin"), "did you mean `define`"),
         (good.replace('}', ""), "needs a `}`"),

@@ -75,7 +75,7 @@ impl Code<'_> {
             Interface::Function(signature) => self.function(signature)?,
             Interface::Shader { inputs, outputs, mode } => {
                 let mut machine = self.machine(mode)?;
-                machine.has_buffer = true;
+                (machine.has_buffer, machine.is_ieee) = (true, Some(false));
                 machine.set(Location::register(Bank::Vector, 0), machine.split(constant(0, 32)));
                 for slot in inputs {
                     let input = machine.lifter.input(slot.key(), slot.bits, slot.is_float);
@@ -127,6 +127,7 @@ impl Code<'_> {
         }
         let (mut machine, mut next, mut numbers) =
             (self.machine(signature.mode.controls.flushing().into())?, 0, 0..);
+        machine.is_ieee = Some(true);
         for parameter in &signature.parameters {
             let mut placed = Vec::new();
             place(&parameter.ty, &mut next, &mut placed)?;

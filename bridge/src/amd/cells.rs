@@ -61,6 +61,8 @@ pub struct Machine {
     pub lifter: Lifter,
     pub generation: u32,
     pub has_buffer: bool,
+    /// IEEE mode switches omod off. `None` if nothing says whether it is on.
+    pub is_ieee: Option<bool>,
     pub constants: Constants,
     /// Each with whether it has been read since it was written.
     cells: FxHashMap<Location, (Cell, bool)>,
@@ -76,6 +78,7 @@ impl Machine {
             lifter,
             generation,
             has_buffer: false,
+            is_ieee: None,
             constants: Constants::default(),
             cells,
             pending: Vec::new(),

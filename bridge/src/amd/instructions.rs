@@ -3,13 +3,22 @@
 use super::cells::{Cell, Machine, SCC, VCC};
 use super::meanings::{Kind, Name};
 use super::syntax::{Argument, Place, Statement};
-use crate::lift::{At, Line, Result, Unsupported, constant, unsupported};
+use crate::lift::{At, Line, Result, Unsupported, arity, constant, unsupported};
 use crate::llvm;
 use foldproof_ir::program::Operand;
 use smallvec::SmallVec;
 
-const WITHOUT_EFFECT: [&str; 7] =
-    ["s_waitcnt", "s_nop", "s_delay_alu", "s_clause", "s_sendmsg ", "s_setprio", ".p2align"];
+const WITHOUT_EFFECT: [&str; 9] = [
+    "s_waitcnt",
+    "s_nop",
+    "s_delay_alu",
+    "s_clause",
+    "s_sendmsg ",
+    "s_setprio",
+    ".cfi_",
+    ".loc",
+    ".file",
+];
 const HALF: Kind = Kind { letter: 'f', bits: 16 };
 const SINGLE: Kind = Kind { letter: 'f', bits: 32 };
 
@@ -18,8 +27,11 @@ type Operands = SmallVec<[Operand; 3]>;
 impl Machine {
     /// Up to the first return.
     pub fn run(&mut self, lines: &[Line], at: &At) -> Result<()> {
-        let has_effect =
-            |line: &&Line| !WITHOUT_EFFECT.iter().any(|start| line.text.starts_with(start));
+        let has_effect = |Line { text, .. }: &&Line| {
+            // What it is told to pad with would be run.
+            let is_padding = text.starts_with(".p2align") && !text.contains(',');
+            !is_padding && !WITHOUT_EFFECT.iter().any(|start| text.starts_with(start))
+        };
         for &Line { number, text: line } in lines.iter().filter(has_effect) {
             at.set(number);
             self.commit()?;
@@ -37,11 +49,12 @@ impl Machine {
                 return unsupported("a branch");
             } else if line.starts_with("(invalid instruction)") {
                 return unsupported("an instruction that the driver's disassembler does not know");
-            } else if ![".cfi_", ".loc", ".file"].iter().any(|start| line.starts_with(start)) {
-                let (code, encoding) = line.split_once(';').unwrap_or((line, ""));
-                code.split("::").try_for_each(|part| {
-                    self.execute(&Statement::parse(part)?.with_encoding(encoding))
-                })?;
+            }
+            let (code, encoding) = line.split_once(';').unwrap_or((line, ""));
+            for part in code.split("::") {
+                let statement = Statement::parse(part)?.with_encoding(encoding);
+                self.execute(&statement)?;
+                statement.finish()?;
             }
         }
         unsupported("code that does not return as a function does")
@@ -87,6 +100,9 @@ impl Machine {
         arguments: &[Argument],
         kinds: &[Kind],
     ) -> Result<Operands> {
+        if arguments.len() > kinds.len() {
+            return Err(statement.refusal());
+        }
         let sources = arguments.iter().zip(kinds).enumerate();
         sources
             .map(|(index, (&argument, &kind))| self.read(statement, index, argument, kind))
@@ -101,6 +117,7 @@ impl Machine {
     ) -> Result<Operand> {
         let is_saturating = statement.has("clamp") && !name.result.is_float();
         let template = if is_saturating { name.saturating() } else { name.template() };
+        let template = template.filter(|template| arity(template) == operands.len());
         let value =
             self.apply(template.ok_or_else(|| statement.refusal())?, operands, name.result.bits)?;
         match name.result.is_float() {
@@ -116,7 +133,9 @@ impl Machine {
             statement.arguments.iter().skip(results).copied().collect();
         arguments.extend(name.accumulates().then_some(statement.argument(0)?));
         // The dual form leaves `vcc` out.
-        arguments.extend((name.stem == "cndmask").then_some(Place::Register(VCC).into()));
+        arguments.extend(
+            (name.stem == "cndmask" && arguments.len() == 2).then_some(Place::Register(VCC).into()),
+        );
         let operands = self.sources(statement, &arguments, &name.sources())?;
         if let Some(template) = name.carry() {
             let carry = self.apply(template, &operands, 1)?;
@@ -127,12 +146,13 @@ impl Machine {
     }
 
     fn copy(&mut self, statement: &Statement, name: Name) -> Result<()> {
-        let cells = self.fetch(statement.argument(1)?, name.source);
-        self.put(statement.argument(0)?, cells)
+        let [to, from] = statement.bare_arguments()?;
+        let cells = self.fetch(from, name.source);
+        self.put(to, cells)
     }
 
     fn swap(&mut self, statement: &Statement) -> Result<()> {
-        let [a, b] = [statement.argument(0)?, statement.argument(1)?];
+        let [a, b] = statement.bare_arguments()?;
         [(a, b), (b, a)].into_iter().try_for_each(|(to, from)| {
             let cells = self.fetch(from, Kind::WORD);
             self.put(to, cells)
@@ -155,8 +175,8 @@ impl Machine {
     }
 
     fn scalar_select(&mut self, statement: &Statement, name: Name) -> Result<()> {
-        let arguments =
-            [statement.argument(2)?, statement.argument(1)?, Place::Register(SCC).into()];
+        let [_, then, otherwise] = statement.bare_arguments()?;
+        let arguments = [otherwise, then, Place::Register(SCC).into()];
         let is_whole = |argument: &Argument| matches!(argument.place, Place::Integer(0 | -1));
         let kind = if self.has_mask(&arguments[..2]) || arguments[..2].iter().all(is_whole) {
             Kind::MASK
@@ -172,7 +192,7 @@ impl Machine {
         let arguments = statement.arguments.get(usize::from(!is_scalar)..).unwrap_or_default();
         let value =
             match (name.comparison(), &self.sources(statement, arguments, &name.sources())?[..]) {
-                (Some(template), operands) => self.apply(template, operands, 1)?,
+                (Some(template), operands @ [_, _]) => self.apply(template, operands, 1)?,
                 (None, &[value, Operand::Constant { value: classes, .. }])
                     if name.stem == "cmp_class" =>
                 {
@@ -186,6 +206,9 @@ impl Machine {
     }
 
     fn packed(&mut self, statement: &Statement, name: Name) -> Result<()> {
+        if statement.has_signs() {
+            return Err(statement.refusal());
+        }
         let mut half = |(selects, negates, is_high): (&str, &str, bool)| {
             let arguments = statement
                 .arguments
@@ -214,19 +237,19 @@ impl Machine {
             true => ["(f2f a)", "(ffma a b c)", "(f2f a)"],
             false => ["(f2f (fflush a))", "(fmad a b c)", "(fflush (f2f a))"],
         };
-        let operands = statement.arguments.iter().skip(1).enumerate().map(|(index, &argument)| {
+        let [destination, sources @ ..] = statement.all_arguments::<4>()?;
+        let operands = sources.into_iter().enumerate().map(|(index, argument)| {
+            let is_high = statement.flag("op_sel", index) == Some(true);
             if statement.flag("op_sel_hi", index) != Some(true) {
                 return self.read(statement, index, argument, SINGLE);
             }
-            let half =
-                self.read_half(argument, HALF, statement.flag("op_sel", index) == Some(true))?;
+            let half = self.read_half(argument, HALF, is_high)?;
             self.apply(widen, &[half], 32)
         });
         let operands: Operands = operands.collect::<Result<_>>()?;
         let sum = self.apply(compute, &operands, 32)?;
         let value = if name.result == HALF { self.apply(narrow, &[sum], 16)? } else { sum };
-        let (value, Place::Register(first)) =
-            (self.scaled(statement, value)?, statement.argument(0)?.place)
+        let (value, Place::Register(first)) = (self.scaled(statement, value)?, destination.place)
         else {
             return Err(statement.refusal());
         };
@@ -241,23 +264,23 @@ impl Machine {
             "pack" => "a",
             _ => "(f2f16_rtz a)",
         };
-        let arguments = [statement.argument(1)?, statement.argument(2)?];
+        let [destination, arguments @ ..] = statement.all_arguments::<3>()?;
         let halves =
             self.sources(statement, &arguments, &name.sources())?.into_iter().map(|operand| {
                 let half = self.apply(template, &[operand], 16)?;
                 self.scaled(statement, half).map(|half| Cell::Piece(half, 0))
             });
         let halves: Vec<_> = halves.collect::<Result<_>>()?;
-        self.put(statement.argument(0)?, halves)
+        self.put(destination, halves)
     }
 
     /// `v_perm_b32` with a constant selector. Whole halves are only moved.
     fn permute(&mut self, statement: &Statement) -> Result<()> {
-        let [high, low, selector] =
-            [1, 2, 3].map(|index| statement.argument(index).map(|it| self.fetch(it, Kind::WORD)));
+        let [destination, sources @ ..] = statement.bare_arguments::<4>()?;
+        let [high, low, selector] = sources.map(|source| self.fetch(source, Kind::WORD));
         let (cells, selector) = (
-            [low?, high?].concat(),
-            self.join(&selector?)?.constant().ok_or_else(|| statement.refusal())?,
+            [low, high].concat(),
+            self.join(&selector)?.constant().ok_or_else(|| statement.refusal())?,
         );
         let byte = |machine: &mut Machine, choice: u8| {
             let (cell, template) = match choice {
@@ -277,6 +300,6 @@ impl Machine {
         };
         let [a, b, c, d] = (selector as u32).to_le_bytes();
         let halves = [half([a, b])?, half([c, d])?];
-        self.put(statement.argument(0)?, halves)
+        self.put(destination, halves)
     }
 }

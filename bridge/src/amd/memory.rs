@@ -8,6 +8,9 @@ use foldproof_ir::bits::mask;
 use foldproof_ir::program::{Instruction, Operand};
 use rustc_hash::FxHashMap;
 
+/// Without `offen`, the address's register is written as `off`. The others are about caches.
+const WITHOUT_EFFECT: [&str; 7] = ["offen", "glc", "slc", "dlc", "sc0", "sc1", "nt"];
+
 /// The numbers that address arithmetic on constants comes to. All the code is one block.
 #[derive(Default)]
 pub struct Constants {
@@ -77,7 +80,9 @@ impl Machine {
         else {
             return unsupported(format!("the instruction `{}`", statement.mnemonic));
         };
+        WITHOUT_EFFECT.iter().for_each(|modifier| _ = statement.has(modifier));
         if statement.mnemonic.starts_with("s_") {
+            statement.setting("offset");
             self.set(register, vec![Cell::Unknown; count]);
             return Ok(());
         }

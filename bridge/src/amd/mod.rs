@@ -44,11 +44,17 @@ pub(crate) fn is_exact(opcode: Opcode) -> bool {
     !["fdiv", "fsqrt", "udiv", "idiv", "umod"].contains(&opcode.name.as_str())
 }
 
-/// Without their comments.
+/// Without their comments, or the metadata, which is YAML.
 fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
-    listing::lines(text).filter_map(|line| {
+    let mut is_metadata = false;
+    listing::lines(text).filter_map(move |line| {
         let text = line.text.split(';').next()?.split("//").next()?.trim_end();
-        (!text.is_empty()).then_some(Line { text, ..line })
+        match text {
+            ".amdgpu_metadata" | ".amdgpu_pal_metadata" => is_metadata = true,
+            ".end_amdgpu_metadata" | ".end_amdgpu_pal_metadata" => is_metadata = false,
+            _ => {}
+        }
+        (!text.is_empty() && !is_metadata).then_some(Line { text, ..line })
     })
 }
 

@@ -9,13 +9,8 @@ use foldproof_ir::program::Operand;
 use foldproof_ir::{Control, Format, Licences};
 
 const ZERO: Cell = Cell::Piece(Operand::Constant { value: 0, bits: 16 }, 0);
-
-/// The size and the position of the part that an SDWA selector names, if it is not the whole.
-fn selected(selector: Option<&str>) -> Option<(u8, u8)> {
-    let (part, index) = selector?.split_once('_')?;
-    let bits = if part == "BYTE" { 8 } else { 16 };
-    Some((bits, index.parse::<u8>().ok()? % (32 / bits)))
-}
+/// The one double that needs no literal although its low word is not 0.
+const INVERSE_OF_TWO_PI: u64 = 0x3fc4_5f30_6dc9_c882;
 
 impl Machine {
     pub fn apply(&mut self, template: &str, operands: &[Operand], bits: u8) -> Result<Operand> {
@@ -43,6 +38,9 @@ impl Machine {
             }
             Place::Integer(number @ 0..0x1_0000_0000) if kind.letter == 'i' => number as i32 as u64,
             Place::Integer(number) => number as u64,
+            Place::Float(number) if size == 64 && number.to_bits() != INVERSE_OF_TWO_PI => {
+                number.to_bits() >> 32 << 32
+            }
             Place::Float(number) => Literal::Float(number).at_size(kind.bits.max(16)),
             Place::Nothing => 0,
         };
@@ -91,8 +89,9 @@ impl Machine {
         kind: Kind,
     ) -> Result<Operand> {
         let cells = self.fetch(argument, kind);
-        let selector = ["src0_sel", "src1_sel"].get(index).and_then(|name| statement.setting(name));
-        let value = match (kind.bits, selected(selector)) {
+        let name = ["src0_sel", "src1_sel"].get(index);
+        let selector = name.map_or(Ok(None), |name| statement.selector(name))?;
+        let value = match (kind.bits, selector.filter(|&(bits, _)| bits < 32)) {
             (1, _) => return self.read_mask(argument),
             (_, Some((bits, part))) => {
                 let mut value = self.join(&[cells[usize::from(part * bits / 16) % cells.len()]])?;
@@ -121,9 +120,13 @@ impl Machine {
     pub fn scaled(&mut self, statement: &Statement, mut value: Operand) -> Result<Operand> {
         let omod =
             [("mul:2", "(fomod_mul2 a)"), ("mul:4", "(fomod_mul4 a)"), ("div:2", "(fomod_div2 a)")];
-        let is_obeyed = self.flushes(self.lifter.bits(value));
-        let omod = omod.into_iter().filter(|(word, _)| is_obeyed && statement.has(word));
-        for (_, template) in omod.chain(statement.has("clamp").then_some(("", "(fsat a)"))) {
+        let omod = self.is_ieee.and_then(|is_ieee| {
+            let named = omod.into_iter().find(|(word, _)| statement.has(word));
+            named.filter(|_| !is_ieee && self.flushes(self.lifter.bits(value)))
+        });
+        for (_, template) in
+            omod.into_iter().chain(statement.has("clamp").then_some(("", "(fsat a)")))
+        {
             value = self.lifter.plain(template, &[value])?;
         }
         Ok(value)
@@ -146,13 +149,15 @@ impl Machine {
     /// Writes the first argument. `keeps_half` is for a result of 16 bits.
     pub fn write(&mut self, statement: &Statement, value: Operand, keeps_half: bool) -> Result<()> {
         let (destination, bits) = (statement.argument(0)?, self.lifter.bits(value));
-        let (selector, unused) = (statement.setting("dst_sel"), statement.setting("dst_unused"));
         let (Place::Register(first), true) = (destination.place, bits > 1) else {
             return self.put_mask(destination, value);
         };
-        let keeps_rest = unused == Some("UNUSED_PRESERVE");
-        let (half, keeps_half) = match selected(selector) {
-            _ if unused == Some("UNUSED_SEXT") => return Err(statement.refusal()),
+        let keeps_rest = match statement.setting("dst_unused") {
+            None | Some("UNUSED_PRESERVE") => true,
+            Some("UNUSED_PAD") => false,
+            Some(_) => return Err(statement.refusal()),
+        };
+        let (half, keeps_half) = match statement.selector("dst_sel")? {
             Some((8, byte)) => {
                 let old = if keeps_rest { self.get(first, 2) } else { [ZERO; 2][..].into() };
                 let (shift, old) = (8 * u64::from(byte), self.join(&old)?);
@@ -160,13 +165,13 @@ impl Machine {
                 let word = self.apply("(bitfield_select c (ishl (u2u a) b) d)", &operands, 32)?;
                 return self.put(destination, self.split(word));
             }
-            Some((_, half)) => (half.into(), keeps_rest),
-            None if bits > 16 => return self.put(destination, self.split(value)),
-            None if destination.is_half => (first.cell % 2, true),
-            None if selector.is_some() => (0, false),
-            None => match statement.flags("op_sel").last() {
-                Some(true) => (1, true),
-                _ => (0, keeps_half),
+            Some((16, half)) => (half.into(), keeps_rest),
+            _ if bits > 16 => return self.put(destination, self.split(value)),
+            Some(_) => (0, false),
+            None => match (statement.writes_high_half()?, destination.is_half) {
+                (_, true) => (first.cell % 2, true),
+                (true, false) => (1, true),
+                (false, false) => (0, keeps_half),
             },
         };
         self.set(first.aligned().after(half), [Cell::Piece(value, 0)]);

@@ -1,15 +1,18 @@
 //! One instruction's words.
 
 use super::cells::{Bank, EXEC, Location, VCC};
-use crate::lift::{Result, Unsupported, unsupported};
+use crate::lift::{Result, Unsupported};
 use foldproof_ir::literal::Literal;
 use smallvec::SmallVec;
+use std::cell::Cell;
 
 pub struct Statement<'t> {
     /// Without the suffix that names its encoding.
     pub mnemonic: &'t str,
     pub arguments: SmallVec<[Argument; 4]>,
-    modifiers: SmallVec<[&'t str; 4]>,
+    /// Each with whether anything has asked for it.
+    modifiers: SmallVec<[(&'t str, Cell<bool>); 4]>,
+    is_sdwa: bool,
     /// From the encoding, in the low bits.
     op_sel: Option<u32>,
 }
@@ -44,28 +47,6 @@ const VOP3: u32 = 0b11010;
 /// The arguments and modifiers of one instruction.
 const MAX_WORDS: usize = 32;
 
-const MODIFIERS: [&str; 19] = [
-    "clamp",
-    "mul",
-    "div",
-    "op_sel",
-    "op_sel_hi",
-    "neg_lo",
-    "neg_hi",
-    "dst_sel",
-    "dst_unused",
-    "src0_sel",
-    "src1_sel",
-    "offen",
-    "offset",
-    "glc",
-    "slc",
-    "dlc",
-    "sc0",
-    "sc1",
-    "nt",
-];
-
 impl<'t> Statement<'t> {
     pub fn parse(text: &'t str) -> Result<Statement<'t>> {
         let mut depth = 0;
@@ -81,6 +62,7 @@ impl<'t> Statement<'t> {
             mnemonic: bare.unwrap_or(mnemonic),
             arguments: SmallVec::new(),
             modifiers: SmallVec::new(),
+            is_sdwa: mnemonic.ends_with("_sdwa"),
             op_sel: None,
         };
         for (index, word) in words.enumerate() {
@@ -88,10 +70,11 @@ impl<'t> Statement<'t> {
                 return Err(statement.refusal());
             } else if let Some(argument) = Argument::parse(word) {
                 statement.arguments.push(argument);
-            } else if MODIFIERS.contains(&word.split(':').next().unwrap_or_default()) {
-                statement.modifiers.push(word);
+            } else if word.starts_with(char::is_alphabetic) {
+                statement.is_sdwa |= word.starts_with("src") || word.starts_with("dst_");
+                statement.modifiers.push((word, Cell::new(false)));
             } else {
-                return unsupported(format!("`{}` with `{word}`", statement.mnemonic));
+                return Err(statement.refusal_of(word));
             }
         }
         Ok(statement)
@@ -124,17 +107,39 @@ impl<'t> Statement<'t> {
     }
 
     pub fn is_modified(&self) -> bool {
-        !self.modifiers.is_empty()
-            || self.arguments.iter().any(|argument| argument.neg || argument.abs)
+        !self.modifiers.is_empty() || self.has_signs()
+    }
+
+    pub fn has_signs(&self) -> bool {
+        self.arguments.iter().any(|argument| argument.neg || argument.abs)
+    }
+
+    fn find<T>(&self, read: impl Fn(&'t str) -> Option<T>) -> Option<T> {
+        self.modifiers.iter().find_map(|(word, is_read)| read(word).inspect(|_| is_read.set(true)))
     }
 
     pub fn has(&self, modifier: &str) -> bool {
-        self.modifiers.contains(&modifier)
+        self.find(|word| (word == modifier).then_some(())).is_some()
     }
 
     /// What follows a modifier's colon.
     pub fn setting(&self, name: &str) -> Option<&'t str> {
-        self.modifiers.iter().find_map(|modifier| modifier.strip_prefix(name)?.strip_prefix(':'))
+        self.find(|word| word.strip_prefix(name)?.strip_prefix(':'))
+    }
+
+    /// Fails if the instruction has been run without asking for one of its modifiers.
+    pub fn finish(&self) -> Result<()> {
+        let unread = self.modifiers.iter().find(|(_, is_read)| !is_read.get());
+        unread.map_or(Ok(()), |(word, _)| Err(self.refusal_of(word)))
+    }
+
+    /// The size and the position of the part that an SDWA selector names. `None` without SDWA.
+    pub fn selector(&self, name: &str) -> Result<Option<(u8, u8)>> {
+        let parts = ["DWORD", "WORD_0", "WORD_1", "BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3"];
+        let places = [(32, 0), (16, 0), (16, 1), (8, 0), (8, 1), (8, 2), (8, 3)];
+        let named = self.setting(name).or(self.is_sdwa.then_some("DWORD"));
+        let place = |named| parts.into_iter().zip(places).find(|part| part.0 == named);
+        named.map(|named| Ok(place(named).ok_or_else(|| self.refusal())?.1)).transpose()
     }
 
     /// The digits of a list such as `op_sel:[1,0,0]`.
@@ -151,8 +156,27 @@ impl<'t> Statement<'t> {
         )
     }
 
+    /// The assembler fills up a list that is too short with zeros.
     pub fn flag(&self, name: &str, index: usize) -> Option<bool> {
-        self.flags(name).nth(index)
+        self.flags(name).nth(index).or(self.setting(name).map(|_| false))
+    }
+
+    /// Whether `op_sel` picks the high half of the destination, whose flag follows the sources'.
+    pub fn writes_high_half(&self) -> Result<bool> {
+        let is_short = self.op_sel.is_none() && self.flags("op_sel").count() < self.arguments.len();
+        match self.flags("op_sel").last() {
+            Some(true) if is_short => Err(self.refusal()),
+            last => Ok(last == Some(true)),
+        }
+    }
+
+    pub fn all_arguments<const N: usize>(&self) -> Result<[Argument; N]> {
+        self.arguments[..].try_into().map_err(|_| self.refusal())
+    }
+
+    /// All of them, which must have no signs.
+    pub fn bare_arguments<const N: usize>(&self) -> Result<[Argument; N]> {
+        if self.has_signs() { Err(self.refusal()) } else { self.all_arguments() }
     }
 
     pub fn argument(&self, index: usize) -> Result<Argument> {
@@ -161,6 +185,10 @@ impl<'t> Statement<'t> {
 
     pub fn refusal(&self) -> Unsupported {
         Unsupported(format!("this form of `{}`", self.mnemonic))
+    }
+
+    fn refusal_of(&self, word: &str) -> Unsupported {
+        Unsupported(format!("`{}` with `{word}`", self.mnemonic))
     }
 }
 
@@ -192,6 +220,10 @@ impl Argument {
                     word[1..].trim_start_matches('[').split(':').next()?.parse().ok()?;
                 let bank = if word.starts_with('v') { Bank::Vector } else { Bank::Scalar };
                 Place::Register(Location::register(bank, number.into()).after(is_high.into()))
+            }
+            // The assembler reads these as octal.
+            _ if matches!(word.trim_start_matches('-').as_bytes(), [b'0', b'0'..=b'9', ..]) => {
+                return None;
             }
             _ => match Literal::parse(word)? {
                 Literal::Int(number) => Place::Integer(number),

@@ -17,6 +17,8 @@ pub struct Lifted {
     pub outputs: Vec<String>,
     /// What else is said of it. Another function that says something on the same subject must agree.
     pub(crate) facts: BTreeMap<String, String>,
+    /// Whether any float may be narrowed, which a proof over the reals would not see.
+    pub(crate) has_mediump: bool,
 }
 
 impl Lifted {
@@ -83,6 +85,9 @@ pub fn align(source: Lifted, target: Lifted) -> Result<[Lifted; 2]> {
     };
     if is_inexact(&sides[1]) && !is_inexact(&sides[0]) {
         return unsupported("only the target may regroup or approximate");
+    }
+    if sides[1].has_mediump && !sides[0].has_mediump {
+        return unsupported("only the target has floats of relaxed precision");
     }
     if sides[0].outputs != sides[1].outputs {
         let outputs = sides.iter().flat_map(|side| {

@@ -5,12 +5,13 @@ mod interface;
 mod limits;
 pub mod listing;
 mod template;
+mod undefs;
 
 pub use flow::Label;
 pub use interface::{Lifted, align};
 pub use limits::MAX_NAME_BYTES;
 pub use listing::{At, Line, Located, locating};
-pub use template::Use;
+pub use template::{Use, arity};
 
 use foldproof_ir::program::{BlockId, Instruction, Operand, Type, Value};
 use foldproof_ir::shader::{Argument, Effect, Precision, Shape, Storage, Var, Variable};
@@ -68,6 +69,8 @@ pub struct Lifter {
     /// The first scalar of a phi, and a block that has given it an operand.
     fed: FxHashSet<(Operand, BlockId)>,
     scalars_handled: usize,
+    /// The inputs that stand for `undef`, in order.
+    undefs: Vec<Value>,
 }
 
 impl Lifter {
@@ -176,12 +179,16 @@ impl Lifter {
             self.function.add_variable(Variable::new(Storage::Local, Precision::Highp, shape));
         let undefined = is_undefined
             .then(|| Instruction::new(self.declare(ty.bits), Opcode::known("undef"), &[first]));
-        let store = self.storing(
-            variable,
-            undefined.as_ref().map_or(first, |made| Operand::Value(made.result)),
-        );
-        self.prologue.extend(undefined.into_iter().chain([store]));
+        let first = undefined.as_ref().map_or(first, |made| Operand::Value(made.result));
+        self.prologue.extend(undefined);
+        self.start_with(variable, first);
         variable
+    }
+
+    /// Changes what a variable holds at first.
+    pub fn start_with(&mut self, variable: Var, first: Operand) {
+        let store = self.storing(variable, first);
+        self.prologue.push(store);
     }
 
     fn storing(&mut self, variable: Var, value: Operand) -> Instruction {
@@ -201,16 +208,26 @@ impl Lifter {
 
     /// `outputs` says what each returned value stands for.
     pub fn finish(mut self, outputs: Vec<String>) -> Result<Lifted> {
+        self.complete()?;
+        if !self.undefs.is_empty() {
+            self.spread_undefs()?;
+            self.complete()?;
+        }
+        Ok(Lifted {
+            function: self.function,
+            inputs: self.inputs,
+            outputs,
+            facts: Default::default(),
+            has_mediump: false,
+        })
+    }
+
+    fn complete(&mut self) -> Result<()> {
         self.check_size()?;
-        self.function.blocks[0].instructions.splice(0..0, self.prologue);
+        self.function.blocks[0].instructions.splice(0..0, self.prologue.drain(..));
         match self.function.problems().into_iter().next() {
             Some(problem) => unsupported(format!("malformed code: {}", problem.message)),
-            None => Ok(Lifted {
-                function: self.function,
-                inputs: self.inputs,
-                outputs,
-                facts: Default::default(),
-            }),
+            None => Ok(()),
         }
     }
 }

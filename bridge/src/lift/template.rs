@@ -33,6 +33,13 @@ fn word<'t>(text: &mut &'t str) -> &'t str {
     word
 }
 
+/// How many operands a template takes.
+pub fn arity(template: &str) -> usize {
+    let words = template.split([' ', ')']).filter(|word| word.len() == 1);
+    let positions = words.filter_map(|word| OPERANDS.iter().position(|&name| name == word));
+    positions.max().map_or(0, |last| last + 1)
+}
+
 fn literal(word: &str, size: u8) -> Operand {
     let value = match word {
         "bits" => size.into(),

@@ -40,12 +40,13 @@ pub fn of_function<'t>(trailing: Cursor<'t>, tables: &Tables<'t>) -> Result<Vec<
 
 /// From the words of a function's attributes: its mode, and the licences of all its instructions.
 pub fn environment(words: &[&str]) -> Result<(Mode, Licences)> {
-    let value = |key: &str| {
-        let mut entries = words.iter().tuple_windows();
-        entries
-            .find(|&(name, equals, _)| name.trim_matches('"') == key && *equals == "=")
-            .map(|entry| entry.2.trim_matches('"'))
-    };
+    let mut settings = FxHashMap::default();
+    for (key, equals, value) in words.iter().map(|word| word.trim_matches('"')).tuple_windows() {
+        if equals == "=" && settings.insert(key, value).is_some_and(|other| other != value) {
+            return unsupported(format!("two values of the attribute `{key}`"));
+        }
+    }
+    let value = |key| settings.get(key).copied();
     let mut mode = Mode::default();
     for format in Format::ALL {
         let own = value("denormal-fp-math-f32").filter(|_| format == Format::F32);
@@ -61,6 +62,8 @@ pub fn environment(words: &[&str]) -> Result<(Mode, Licences)> {
         ("no-nans-fp-math", Licences::NNAN),
         ("no-infs-fp-math", Licences::NINF),
         ("no-signed-zeros-fp-math", Licences::NSZ),
+        ("less-precise-fpmad", Licences::CONTRACT),
+        ("approx-func-fp-math", Licences::REASSOC),
         ("unsafe-fp-math", Licences::NSZ | Licences::FUSING),
     ];
     let licences = switches.into_iter().filter(|(key, _)| value(key) == Some("true"));
@@ -123,7 +126,9 @@ impl<'t> Attributes<'t> {
                         return unsupported("a `!range` that is not one interval");
                     }
                 }
-                "!nofpclass" => return unsupported("`!nofpclass`"),
+                "!nofpclass" | "!invariant.load" | "!invariant.group" | "!noalias" => {
+                    return unsupported(format!("`{kind}`"));
+                }
                 _ => {}
             }
         }
@@ -155,7 +160,10 @@ impl<'t> Attributes<'t> {
             let is_excluded = is_of_class(lifter, value, self.excluded)?;
             value = lifter.undefined_if(is_excluded, value)?;
         }
-        if self.has("noundef") && value.value().is_some() && lifter.key_of(value).is_none() {
+        let is_defined = || {
+            value.value().is_none() || (lifter.key_of(value).is_some() && !lifter.is_undef(value))
+        };
+        if self.has("noundef") && !is_defined() {
             // A float's test leaves a NaN's bits unread.
             let test = if lifter.bits(value) < 16 { "(ine a a)" } else { "(iand (funord a a) 0)" };
             let never = lifter.plain(test, &[value])?;
@@ -175,13 +183,13 @@ fn class(word: &str) -> Result<u64> {
     }
 }
 
-/// `llvm.is.fpclass`. A signalling NaN counts as quiet.
+/// `llvm.is.fpclass`.
 pub fn is_of_class(lifter: &mut Lifter, value: Operand, mask: u64) -> Result<Operand> {
     let bits = lifter.bits(value);
     let Some(format) = Format::of(bits) else {
         return unsupported("a class of something that is no float");
     };
-    // The number's bits are not read where it is a NaN, since they may be unknown.
+    // A NaN's bits may be unknown, so they are read only to tell its two classes apart.
     let is_nan = lifter.plain("(funord a a)", &[value])?;
     let ends = [0, 1, format.min_normal(), format.infinity(), format.infinity() + 1];
     let mut any = constant(0, 1);
@@ -193,5 +201,8 @@ pub fn is_of_class(lifter: &mut Lifter, value: Operand, mask: u64) -> Result<Ope
             }
         }
     }
-    lifter.plain("(bcsel a b c)", &[is_nan, constant(mask >> 1, 1), any])
+    let of_nan =
+        ["0:b", "(ieq (iand a quiet) 0)", "(ine (iand a quiet) 0)", "1:b"][mask as usize & 3];
+    let of_nan = lifter.plain(of_nan, &[value, is_nan])?;
+    lifter.plain("(bcsel a b c)", &[is_nan, of_nan, any])
 }

@@ -111,7 +111,8 @@ impl<'t> Definition<'t> {
         let mut reader =
             Reader::new(Lifter::new(self.name, mode), &self.tables, (result.ty.clone(), leading));
         (reader.licences, reader.may_return) = (licences, !words.contains(&"noreturn"));
-        reader.undefs = matches!(role, Role::Target(_)).then_some(0);
+        reader.is_target = matches!(role, Role::Target(_));
+        reader.has_lifetimes = self.body.iter().any(|line| line.text.contains("llvm.lifetime."));
         let mut signature = Signature {
             parameters: Vec::new(),
             result,

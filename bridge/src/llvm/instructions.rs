@@ -23,13 +23,12 @@ impl<'t> Reader<'t> {
         let value = match name {
             _ if EXITS.contains(&name) => return self.exit(name, cursor),
             "bitcast" | "addrspacecast" if let Some(slot) = self.slot_in(cursor) => {
-                self.lifter.count_scalars(self.slots[slot].len())?;
+                self.lifter.count_scalars(self.slots[slot].scalars.len())?;
                 self.slots.insert(result.unwrap_or_default(), self.slots[slot].clone());
                 return Ok(());
             }
-            "alloca" | "load" | "store" => {
-                self.memory(name, result.unwrap_or_default(), &mut cursor)?
-            }
+            "alloca" => self.allocate(result.unwrap_or_default(), &mut cursor)?,
+            "load" | "store" => self.access(name, &mut cursor)?,
             "extractvalue" | "insertvalue" => self.member(&mut cursor)?,
             "extractelement" | "insertelement" | "shufflevector" => {
                 self.element(name, &mut cursor)?

@@ -28,7 +28,9 @@ impl<'t> Reader<'t> {
         } else if name.starts_with("lifetime.")
             && let Some(slot) = self.slot_in(cursor.take())
         {
-            return self.forget(slot);
+            return self
+                .mark_lifetime(slot, name.starts_with("lifetime.start"))
+                .map(|()| Scalars::new());
         }
         let is_type = |part: &&str| {
             part.ends_with(|c: char| c.is_ascii_digit()) && part.starts_with(['f', 'i', 'v'])

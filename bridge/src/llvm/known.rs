@@ -1,5 +1,6 @@
 //! The flags and attributes that are understood, as of LLVM 22. Any other might make poison or
-//! change a mode, so code that has one is not read.
+//! change a mode, so code that has one is not read. Nor is code that makes promises to its callers
+//! which we do not check, such as `speculatable`.
 
 use super::meanings;
 use crate::lift::{Result, unsupported};
@@ -18,8 +19,8 @@ const OF_FUNCTIONS: &str = "addrspace align alignstack alwaysinline argmemonly b
     memory minsize mustprogress nobuiltin nocallback nocf_check nodivergencesource noduplicate \
     nofree noimplicitfloat noinline nomerge nonlazybind noprofile norecurse noredzone noreturn \
     nosanitize_bounds nosanitize_coverage nosync nounwind null_pointer_is_valid optdebug \
-    optforfuzzing optnone optsize partition readnone readonly safestack section shadowcallstack \
-    skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong unnamed_addr uwtable \
+    optforfuzzing optnone optsize partition readnone readonly returns_twice safestack section shadowcallstack \
+    skipprofile speculative_load_hardening ssp sspreq sspstrong unnamed_addr uwtable \
     vscale_range willreturn writeonly";
 
 fn is_among(list: &str, word: &str) -> bool {

@@ -20,12 +20,21 @@ pub(super) struct Phi<'t> {
     pub operands: Cursor<'t>,
 }
 
+/// An `alloca`.
+#[derive(Clone)]
+pub(super) struct Slot {
+    /// Each with its size.
+    pub scalars: Vec<(Var, u8)>,
+    pub alignment: u64,
+    /// Set outside its lifetime.
+    pub is_dead: Option<Var>,
+}
+
 pub(super) struct Reader<'t> {
     pub lifter: Lifter,
     pub tables: Arc<Tables<'t>>,
     pub values: FxHashMap<&'t str, Scalars>,
-    /// What each `alloca` holds.
-    pub slots: FxHashMap<&'t str, Vec<(Var, u8)>>,
+    pub slots: FxHashMap<&'t str, Slot>,
     labels: FxHashMap<&'t str, Label>,
     /// Set if the instruction that was just read is one.
     pub phi: Option<Phi<'t>>,
@@ -36,8 +45,9 @@ pub(super) struct Reader<'t> {
     pub may_return: bool,
     /// The parameter that the result is promised to equal.
     pub returned: Option<Scalars>,
-    /// How many `undef`s have become inputs, if they do.
-    pub undefs: Option<usize>,
+    pub is_target: bool,
+    /// Whether the function says when any `alloca`'s lifetime starts or ends.
+    pub has_lifetimes: bool,
 }
 
 impl<'t> Reader<'t> {
@@ -54,18 +64,16 @@ impl<'t> Reader<'t> {
             result,
             may_return: true,
             returned: None,
-            undefs: None,
+            is_target: false,
+            has_lifetimes: false,
         }
     }
 
     pub fn undef(&mut self, bits: u8) -> Result<Operand> {
-        let Some(count) = &mut self.undefs else {
-            return self.lifter.plain("(freeze (undef a))", &[constant(0, bits)]);
-        };
-        *count += 1;
-        let input = self.lifter.input(format!("undef {count}"), bits, false);
-        self.lifter.name(input, "undef");
-        Ok(input)
+        match self.is_target {
+            true => Ok(self.lifter.undef(bits)),
+            false => self.lifter.plain("(freeze (undef a))", &[constant(0, bits)]),
+        }
     }
 
     pub fn define(&mut self, name: &'t str, value: Scalars) -> Result<()> {

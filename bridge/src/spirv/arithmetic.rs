@@ -38,7 +38,12 @@ impl Reader<'_> {
         let read = read
             .and_then(|scalars| scalars.first().filter(|scalar| scalar.1).map(|scalar| scalar.0));
         let site = Site { result, scalar: *scalars.first().ok_or_else(unknown)?, read };
-        let operands = values.into_iter().map(|value| value.1).collect_vec();
+        let operands =
+            values.into_iter().map(|(ty, value)| match self.module.scalars(ty)?.first() {
+                Some((_, true)) => self.relaxed_by(result, ty, value),
+                _ => Ok(value),
+            });
+        let operands: Vec<_> = operands.collect::<Result<_>>()?;
 
         let each = |index| {
             let operands = lane(&operands, index)?;
@@ -67,7 +72,7 @@ impl Reader<'_> {
         self.across(site, (op, glsl), &operands, scalars.len())?.ok_or_else(unknown)
     }
 
-    /// It is undefined where it wraps although it promises not to, or needs more than mediump's bits.
+    /// It is undefined where it wraps although it promises not to.
     fn integer(
         &mut self,
         op: Op,
@@ -92,12 +97,7 @@ impl Reader<'_> {
             let wraps = self.lifter.plain(test, &[operands, &[value]].concat())?;
             value = self.lifter.undefined_if(wraps, value)?;
         }
-        match has(Decoration::RelaxedPrecision) && site.scalar.0 == 32 {
-            true => {
-                self.lifter.plain("(bcsel (ult (iadd a 0x8000) 0x18000) a (undef a))", &[value])
-            }
-            false => Ok(value),
-        }
+        Ok(value)
     }
 
     fn extended(&self, instruction: Instruction) -> Result<Glsl> {
@@ -121,10 +121,10 @@ impl Reader<'_> {
             Class::Passing,
             is_float.then_some(bits).into_iter(),
         );
-        self.lifter.expand(
-            if licences.is_empty() { "a" } else { "(mov a)" },
-            Use { operands: &[value], bits, licences },
-        )
+        let template = if licences.is_empty() { "a" } else { "(mov a)" };
+        let passed = self.lifter.expand(template, Use { operands: &[value], bits, licences })?;
+        self.relaxed.extend(self.relaxed.contains(&value).then_some(passed));
+        Ok(passed)
     }
 
     pub(super) fn scalar(

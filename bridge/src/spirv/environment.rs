@@ -1,10 +1,10 @@
 //! What an entry point's execution modes and an instruction's decorations allow, by Vulkan's rules.
 
 use super::meanings::Class;
-use super::module::{Id, Module, WORK_PER_BYTE_KEPT};
+use super::module::{Id, Instruction, Module, WORK_PER_BYTE_KEPT};
 use crate::lift::Result;
 use foldproof_ir::{Control, Format, Licences, Mode};
-use spirv::{Decoration, ExecutionMode, FPFastMathMode};
+use spirv::{Decoration, ExecutionMode, FPFastMathMode, Op};
 use std::collections::BTreeSet;
 
 const FLAGS: [(FPFastMathMode, Licences); 7] = [
@@ -58,10 +58,24 @@ pub struct Width {
     preserves_specials: bool,
 }
 
+/// A number, and the specialization constant whose default it is.
+type Extent = (u32, Option<u32>);
+
+fn local_size(module: &Module, ids: &[Id]) -> Result<Vec<Extent>> {
+    let extent = |&id| match module.global(id)? {
+        Instruction { op: Op::SpecConstant, words: &[_, _, size] } => {
+            Ok((size, module.decoration(id, None, Decoration::SpecId)))
+        }
+        _ => Ok((module.number(id)?, None)),
+    };
+    ids.iter().map(extent).collect()
+}
+
 #[derive(Default)]
 pub struct Environment {
     pub mode: Mode,
-    /// Those that are not about floats.
+    pub local_size: Vec<Extent>,
+    /// Those that are about neither that nor floats.
     pub other_modes: BTreeSet<Vec<u32>>,
     widths: [Width; 3],
     /// Those of `FPFastMathDefault`, if there is one.
@@ -87,13 +101,10 @@ impl Environment {
             }
             match kind {
                 Some(ExecutionMode::LocalSizeId) => {
-                    let size = operands.iter().map(|&id| module.number(id));
-                    found.other_modes.insert(
-                        [Ok(ExecutionMode::LocalSize as u32)]
-                            .into_iter()
-                            .chain(size)
-                            .collect::<Result<_>>()?,
-                    );
+                    found.local_size = local_size(module, operands)?
+                }
+                Some(ExecutionMode::LocalSize) => {
+                    found.local_size = operands.iter().map(|&size| (size, None)).collect()
                 }
                 Some(kind) if FLOAT_MODES.contains(&kind) => {}
                 _ => _ = found.other_modes.insert(words.into()),
@@ -117,6 +128,9 @@ impl Environment {
                 }
                 _ => {}
             }
+        }
+        if let Some(id) = module.workgroup_size {
+            found.local_size = local_size(module, module.global(id)?.from(2))?;
         }
         // Even where results must be flushed, operands need not be.
         for (format, width) in Format::ALL.into_iter().zip(found.widths) {

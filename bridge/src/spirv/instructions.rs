@@ -4,7 +4,14 @@ use super::module::Instruction;
 use super::read::{Item, Reader};
 use crate::lift::{Result, Scalars, unsupported};
 use itertools::Itertools;
-use spirv::Op;
+use spirv::{MemoryAccess, Op};
+
+/// Those that change nothing for one invocation.
+const PLAIN_ACCESS: MemoryAccess = MemoryAccess::ALIGNED
+    .union(MemoryAccess::NONTEMPORAL)
+    .union(MemoryAccess::MAKE_POINTER_AVAILABLE)
+    .union(MemoryAccess::MAKE_POINTER_VISIBLE)
+    .union(MemoryAccess::NON_PRIVATE_POINTER);
 
 impl<'m> Reader<'m> {
     pub(super) fn instruction(&mut self, step: Instruction<'m>, depth: usize) -> Result<()> {
@@ -32,6 +39,11 @@ impl<'m> Reader<'m> {
                 | Op::Unreachable,
                 _,
             ) => return self.exit(step),
+            (Op::Store, &[_, _, mask, ..]) | (Op::Load, &[_, _, _, mask, ..])
+                if mask & !PLAIN_ACCESS.bits() != 0 =>
+            {
+                return unsupported("`Volatile` memory, or an access with an extension's flags");
+            }
             (Op::Store, &[pointer, value, ..]) => {
                 let (pointer, value) = (self.pointer(pointer)?, self.value(value)?.1);
                 return self.store(&pointer, &value);
@@ -44,8 +56,11 @@ impl<'m> Reader<'m> {
             (Op::AccessChain | Op::InBoundsAccessChain, &[_, _, base, ..]) => {
                 Item::Pointer(self.access_chain(base, step.from(3))?)
             }
-            (Op::CopyObject, &[_, _, id]) => self.item(id)?,
-            (_, &[ty, _, ..])
+            (Op::CopyObject, &[_, id, copied]) => match self.item(copied)? {
+                Item::Value((ty, value)) => Item::Value((ty, self.relaxed_by(id, ty, value)?)),
+                pointer => pointer,
+            },
+            (_, &[ty, id, ..])
                 if !matches!(
                     step.op,
                     Op::CopyMemory | Op::ControlBarrier | Op::MemoryBarrier | Op::ImageWrite
@@ -56,7 +71,7 @@ impl<'m> Reader<'m> {
                     return Err(step.refusal());
                 }
                 self.lifter.count_scalars(value.len())?;
-                Item::Value((ty, value))
+                Item::Value((ty, self.relaxed_by(id, ty, value)?))
             }
             _ => return unsupported(format!("the instruction `Op{:?}`", step.op)),
         };

@@ -100,8 +100,8 @@ impl Reader<'_> {
         }
         if matches!(leaf.class, StorageClass::Input | StorageClass::Output) {
             self.memory.facts.insert(
-                format!("the type or precision of {key}"),
-                format!("{is_float} {}", leaf.is_relaxed),
+                format!("the type, precision or decorations of {key}"),
+                format!("{is_float} {} {:?}", leaf.is_relaxed, leaf.promises),
             );
         }
         if let Some(&known) = self.memory.cells.get(&key) {
@@ -139,7 +139,9 @@ impl Reader<'_> {
         let leaves = pointer.leaves(self.module)?.into_iter();
         leaves
             .map(|(leaf, scalar)| {
-                self.cell(&leaf, scalar, false).map(|cell| self.content(cell, scalar.0))
+                let cell = self.cell(&leaf, scalar, false)?;
+                let value = self.content(cell, scalar.0);
+                if leaf.is_relaxed { self.relaxed(value, scalar) } else { Ok(value) }
             })
             .collect()
     }
@@ -154,6 +156,8 @@ impl Reader<'_> {
         for ((leaf, scalar), &value) in leaves.into_iter().zip(values) {
             self.lifter.name(value, &leaf.name);
             let value = self.passed(0, scalar, value)?;
+            let is_narrowed = leaf.is_relaxed && !leaf.is_private();
+            let value = if is_narrowed { self.relaxed(value, scalar)? } else { value };
             self.memory.outputs.extend(
                 (!leaf.is_private())
                     .then(|| ((leaf.root.clone(), leaf.offset, leaf.key()), scalar.0)),

@@ -15,6 +15,7 @@ mod merges;
 mod module;
 mod pointer;
 mod read;
+mod relaxed;
 mod spellings;
 mod write;
 

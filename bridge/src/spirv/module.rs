@@ -3,7 +3,7 @@
 use crate::lift::{MAX_NAME_BYTES, Result, Unsupported, unsupported};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv::{Decoration, FPFastMathMode, Op};
+use spirv::{BuiltIn, Decoration, FPFastMathMode, Op};
 use std::cell::Cell;
 
 const HEADER_WORDS: usize = 5;
@@ -61,6 +61,8 @@ pub struct Module<'m> {
     decorations: FxHashMap<(Id, Option<u32>, u32), &'m [u32]>,
     /// One that might change what some instruction means.
     pub unread_decoration: Option<String>,
+    /// A constant that takes the place of each entry point's `LocalSize`.
+    pub workgroup_size: Option<Id>,
     names: FxHashMap<(Id, Option<u32>), String>,
     work_left: Cell<usize>,
 }
@@ -114,6 +116,12 @@ impl<'m> Module<'m> {
             (Op::EntryPoint, _) => self.entry_points.push(instruction),
             (Op::ExecutionMode | Op::ExecutionModeId, [id, mode @ ..]) => {
                 self.execution_modes.entry(*id).or_default().push(mode)
+            }
+            (Op::Decorate, &[id, kind, which])
+                if [kind, which] == [Decoration::BuiltIn as u32, BuiltIn::WorkgroupSize as u32] =>
+            {
+                self.workgroup_size = Some(id);
+                self.decorate((id, None, kind), instruction.from(2))
             }
             (Op::Decorate | Op::DecorateId, &[id, kind, ..]) => {
                 self.decorate((id, None, kind), instruction.from(2))

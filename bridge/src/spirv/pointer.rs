@@ -11,6 +11,15 @@ const MAX_PATH_BYTES: usize = 512;
 const INTERPOLATIONS: [Decoration; 4] =
     [Decoration::Flat, Decoration::NoPerspective, Decoration::Centroid, Decoration::Sample];
 
+/// What else an input or an output may say to the stages around it.
+const PROMISES: [Decoration; 5] = [
+    Decoration::Invariant,
+    Decoration::Offset,
+    Decoration::Stream,
+    Decoration::XfbBuffer,
+    Decoration::XfbStride,
+];
+
 /// What a pointer's offset counts.
 #[derive(Clone, Copy, PartialEq)]
 enum Unit {
@@ -34,6 +43,8 @@ pub struct Pointer {
     pub ty: Id,
     pub class: StorageClass,
     pub is_relaxed: bool,
+    /// The operand of each of [`PROMISES`].
+    pub promises: [Option<u32>; 5],
     /// Whether every store to it comes before any branch, so that it needs no variable of ours.
     pub is_direct: bool,
 }
@@ -111,6 +122,7 @@ impl Pointer {
             ty,
             class,
             is_relaxed: false,
+            promises: [None; 5],
             is_direct,
         }
         .decorated(module, id, None)
@@ -121,6 +133,9 @@ impl Pointer {
         let decoration = |kind| module.decoration(id, member, kind);
         self.name = module.name(id, member).map_or(self.name, String::from);
         self.is_relaxed |= decoration(Decoration::RelaxedPrecision).is_some();
+        for (own, kind) in self.promises.iter_mut().zip(PROMISES) {
+            *own = decoration(kind).or(*own);
+        }
         match (self.unit, decoration(Decoration::BuiltIn)) {
             _ if decoration(Decoration::Volatile).is_some() => {
                 return unsupported("`Volatile` memory");

@@ -6,7 +6,9 @@ use super::memory::Memory;
 use super::module::{Id, Instruction, Module, WORK_PER_OPERATION};
 use super::pointer::Pointer;
 use crate::lift::{Lifted, Lifter, Result, Scalars, unsupported};
+use foldproof_ir::program::Operand;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use spirv::{ExecutionModel, Op};
 
 /// A value's type, and its scalars.
@@ -28,6 +30,10 @@ pub(super) struct Reader<'m> {
     pub is_straight: bool,
     /// How many calls there have been.
     pub scopes: u64,
+    /// What has been through `RelaxedPrecision`, which a second time would add nothing to.
+    pub relaxed: FxHashSet<Operand>,
+    /// Whether a float is among that.
+    pub has_mediump: bool,
 }
 
 /// Each entry point. It fails with the reason why the bytes are no module.
@@ -74,6 +80,8 @@ fn entry_point<'m>(module: &'m Module<'m>, entry: Instruction) -> Result<Lifted>
         frame: Frame::default(),
         is_straight,
         scopes: 0,
+        relaxed: FxHashSet::default(),
+        has_mediump: false,
     };
     let called = reader.call(id, Vec::new(), &[], 0);
     // An entry point that is refused has taken its time too.
@@ -84,9 +92,9 @@ fn entry_point<'m>(module: &'m Module<'m>, entry: Instruction) -> Result<Lifted>
     let mut facts = reader.memory.facts;
     facts.insert(
         "their stages or execution modes".into(),
-        format!("{model:?} {:?}", reader.environment.other_modes),
+        format!("{model:?} {:?}", (reader.environment.local_size, reader.environment.other_modes)),
     );
-    Ok(Lifted { facts, ..reader.lifter.finish(keys)?.pruned() })
+    Ok(Lifted { facts, has_mediump: reader.has_mediump, ..reader.lifter.finish(keys)?.pruned() })
 }
 
 impl Reader<'_> {

@@ -3,7 +3,9 @@
 mod command;
 #[path = "../common/mod.rs"]
 mod common;
+mod promises;
 mod real;
+mod shaders;
 mod texts;
 #[path = "../common/tools.rs"]
 mod tools;

@@ -282,3 +282,46 @@ fn a_misspelt_name_in_llvm_ir_is_bad_input() {
         assert!(refused.err.contains(part), "{}", refused.err);
     }
 }
+
+#[test]
+fn assembly_is_read_as_the_assembler_does() {
+    let sdwa = "v_add_nc_u32_sdwa v0, v1, v2 dst_sel:WORD_1";
+    let (padded, kept) =
+        (format!("{sdwa} dst_unused:UNUSED_PAD"), format!("{sdwa} dst_unused:UNUSED_PRESERVE"));
+    let rows = [
+        (&*padded, sdwa, "refuted"),
+        (&kept, sdwa, "proved"),
+        ("v_pk_fma_f16 v0, v0, v1, v2", "v_pk_fma_f16 v0, v0, v1, v2 op_sel_hi:[1,1]", "refuted"),
+        ("v_mul_f64 v[0:1], v[0:1], 0x3fb99999", "v_mul_f64 v[0:1], v[0:1], 0.1", "proved"),
+    ];
+    let unread = [
+        "v_cvt_pkrtz_f16_f32_sdwa v0, v0, v1 dst_sel:WORD_1",
+        "v_fma_f16 v0, v0, v1, v2 op_sel:[0,0,1]",
+        "v_add_nc_u32 v0, 010, v0",
+        "v_not_b32 v0, v0; .p2alignl 4, 0x7e000280",
+        "v_add_f32 v0, v1, v0, v7",
+        "v_add_f32 v0, v1, v0 glc",
+        "v_add_f32 v0, v1, v0 mul:2",
+        "v_add_f32 v0, v1, v0 dst_sel:WORD_2",
+        "v_pk_add_f16 v0, -v1, v0",
+        "v_perm_b32 v0, -v1, v0, 0",
+        "v_cmp_lt_f32 vcc_lo, v0, v1, v2",
+    ];
+    let rows = rows.into_iter().chain(unread.map(|line| (line, line, "unsupported")));
+    let end = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"
+        .amdgpu_metadata\n- .args:\n.name: v_kernel\n.end_amdgpu_metadata";
+    for (before, after, verdict) in rows {
+        let [a, b] = [before, after].map(|body| assembly(0, body) + end);
+        let found = Workdir::with(&[("a.s", &a), ("b.s", &b)]).verdicts("a.s", "b.s");
+        assert!(found.len() == 1 && found[0].starts_with(verdict), "{after}: {found:?}");
+    }
+}
+
+#[test]
+fn omod_does_nothing_in_a_function() {
+    let floor = "call float @llvm.floor.f32(float %a)";
+    let doubled = "%f = call float @llvm.floor.f32(float %a); fmul nsz float %f, 2.0";
+    let scaled = "v_floor_f32_e64 v0, v0 mul:2";
+    let rows = [(FLUSHING, doubled, scaled, "refuted"), (FLUSHING, floor, scaled, "proved")];
+    check(&rows, "s", |index, row| assembly(index, row.2), ".amdgcn_target \"gfx1030\"");
+}

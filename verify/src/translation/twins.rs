@@ -97,7 +97,8 @@ impl<'f> Twins<'f> {
     pub fn needed(&self, roots: impl Iterator<Item = Node>) -> Vec<bool> {
         let flow = self.flow;
         let picks = self.source_nodes().filter(|&node| flow[node].kind == Kind::Pick);
-        let below_picks = picks.flat_map(|pick| flow[flow.strict(pick)].operands.iter().copied());
+        let stricts = picks.map(|pick| &flow[flow.strict(pick)]).filter(|it| it.kind != Kind::Pick);
+        let below_picks = stricts.flat_map(|strict| strict.operands.iter().copied());
         let reached = flow.reachable(roots.chain(below_picks), |node| {
             if node.kind == Kind::Pick { &[] } else { &node.operands }
         });
