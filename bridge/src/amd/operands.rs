@@ -41,7 +41,10 @@ impl Machine {
             Place::Float(number) if size == 64 && number.to_bits() != INVERSE_OF_TWO_PI => {
                 number.to_bits() >> 32 << 32
             }
-            Place::Float(number) => Literal::Float(number).at_size(kind.bits.max(16)),
+            // To an integer instruction, even one of 16 bits, it is a whole word's.
+            Place::Float(number) => {
+                Literal::Float(number).at_size(if kind.is_float() { kind.bits } else { size })
+            }
             Place::Nothing => 0,
         };
         self.split(constant(value, size))

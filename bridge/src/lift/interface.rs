@@ -1,5 +1,6 @@
 //! A compiler may drop what a function reads or writes, so two are given one signature.
 
+use super::mediump::{self, Mediump};
 use super::{Result, unsupported};
 use foldproof_ir::program::{Declaration, Exit, Operand, Value};
 use foldproof_ir::{Function, Licences};
@@ -17,8 +18,7 @@ pub struct Lifted {
     pub outputs: Vec<String>,
     /// What else is said of it. Another function that says something on the same subject must agree.
     pub(crate) facts: BTreeMap<String, String>,
-    /// Whether any float may be narrowed, which a proof over the reals would not see.
-    pub(crate) has_mediump: bool,
+    pub(crate) mediump: Mediump,
 }
 
 impl Lifted {
@@ -80,14 +80,12 @@ pub fn align(source: Lifted, target: Lifted) -> Result<[Lifted; 2]> {
         return unsupported(format!("the two functions differ in {subject}"));
     }
     let mut sides = [source, target];
+    mediump::simplify(sides.each_mut().map(|side| (&mut side.function, &side.mediump)))?;
     let is_inexact = |side: &Lifted| {
         side.function.instructions().any(|step| step.licences.contains(Licences::REASSOC))
     };
     if is_inexact(&sides[1]) && !is_inexact(&sides[0]) {
         return unsupported("only the target may regroup or approximate");
-    }
-    if sides[1].has_mediump && !sides[0].has_mediump {
-        return unsupported("only the target has floats of relaxed precision");
     }
     if sides[0].outputs != sides[1].outputs {
         let outputs = sides.iter().flat_map(|side| {

@@ -4,6 +4,7 @@ mod flow;
 mod interface;
 mod limits;
 pub mod listing;
+mod mediump;
 mod template;
 mod undefs;
 
@@ -11,6 +12,7 @@ pub use flow::Label;
 pub use interface::{Lifted, align};
 pub use limits::MAX_NAME_BYTES;
 pub use listing::{At, Line, Located, locating};
+pub use mediump::Mediump;
 pub use template::{Use, arity};
 
 use foldproof_ir::program::{BlockId, Instruction, Operand, Type, Value};
@@ -218,7 +220,7 @@ impl Lifter {
             inputs: self.inputs,
             outputs,
             facts: Default::default(),
-            has_mediump: false,
+            mediump: Mediump::default(),
         })
     }
 

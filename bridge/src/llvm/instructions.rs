@@ -140,11 +140,7 @@ impl<'t> Reader<'t> {
             && Format::of(self.lifter.bits(used.operands[0]))
                 .is_some_and(|format| self.lifter.mode().controls.may_flush(format));
         let read = |&operand: &Operand| {
-            if flushes && operand.value().is_some() {
-                self.lifter.plain("(fflush a)", &[operand])
-            } else {
-                Ok(operand)
-            }
+            if flushes { self.lifter.plain("(fflush a)", &[operand]) } else { Ok(operand) }
         };
         let read: Scalars = used.operands.iter().map(read).try_collect()?;
         let mut value = self.lifter.expand(template, Use { operands: &read, ..used })?;

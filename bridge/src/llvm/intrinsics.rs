@@ -40,6 +40,9 @@ impl<'t> Reader<'t> {
         if templates.is_none() && reduction.is_none() && name != "assume" && name != "is.fpclass" {
             return unsupported(format!("the intrinsic `llvm.{name}`"));
         }
+        if name.starts_with("fsh") && ty.bits()? == 1 {
+            return unsupported(format!("`llvm.{name}` of one bit"));
+        }
         let operands = self.arguments(cursor)?;
         let promises = attributes::of_function(cursor.take(), &self.tables)?;
         self.lifter.count_scalars(promises.len())?;

@@ -138,9 +138,10 @@ pub fn reduction(name: &str) -> Option<&'static str> {
 pub fn intrinsic(name: &str) -> Option<&'static [&'static str]> {
     Some(match name {
         "fabs" => &["(fabs_raw a)"],
-        "copysign" => {
-            &["(bcsel (ior (ilt b 0) (iand (funord b b) 0)) (fneg_raw (fabs_raw a)) (fabs_raw a))"]
-        }
+        // The float operations on `b` are there to carry the flags.
+        "copysign" => &[
+            "(bcsel (bcsel (feq b 0.0) (ige (fneg_raw b) 0) (ilt b 0)) (fneg_raw (fabs_raw a)) (fabs_raw a))",
+        ],
         "canonicalize" => &["(fmul a 1.0)"],
         "sqrt" => &["(fsqrt a)"],
         "floor" => &["(ffloor a)"],
@@ -149,7 +150,7 @@ pub fn intrinsic(name: &str) -> Option<&'static [&'static str]> {
         "roundeven" | "rint" | "nearbyint" => &["(fround_even a)"],
         "fma" => &["(ffma a b c)"],
         "fmuladd" => &["(either (ffma a b c) (fadd (fmul a b) c))"],
-        "ldexp" => &["(ldexp a (i2i:32 (imin (imax b -0x4000) 0x4000)))"],
+        "ldexp" => &["(ldexp a (i2i:32 (imin (imax (i2i:64 b) -0x4000) 0x4000)))"],
         "exp2" => &["(fexp2 a)"],
         "log2" => &["(flog2 a)"],
         "sin" => &["(fsin a)"],

@@ -36,10 +36,12 @@ impl<'t> Reader<'t> {
     }
 
     pub(super) fn allocate(&mut self, result: &'t str, cursor: &mut Cursor<'t>) -> Result<Scalars> {
-        let sizes = Type::parse(cursor)?.scalars().into_iter().map(|(bits, _)| bits).collect_vec();
+        let ty = Type::parse(cursor)?;
+        let sizes = ty.scalars().into_iter().map(|(bits, _)| bits).collect_vec();
         let least = sizes.first().map_or(1, |bits| bits.div_ceil(8).into());
         let mut variable = |bits| self.lifter.variable(constant(0, bits), false);
         let slot = Slot {
+            ty,
             scalars: sizes.into_iter().map(|bits| (variable(bits), bits)).collect(),
             alignment: stated_alignment(*cursor).unwrap_or(least),
             is_dead: self.has_lifetimes.then(|| variable(1)),
@@ -54,9 +56,7 @@ impl<'t> Reader<'t> {
         let stored = (name == "store").then(|| self.value(cursor, &ty)).transpose()?;
         cursor.expect(",")?;
         Type::parse(cursor)?;
-        let sizes = ty.scalars().into_iter().map(|(bits, _)| bits);
-        let slot = self.slots.get(cursor.next());
-        let slot = slot.filter(|slot| slot.scalars.iter().map(|scalar| scalar.1).eq(sizes));
+        let slot = self.slots.get(cursor.next()).filter(|slot| slot.ty.is_laid_out_like(&ty));
         let slot = slot.ok_or_else(|| {
             Unsupported(format!("a `{name}` of something other than a whole `alloca`"))
         })?;

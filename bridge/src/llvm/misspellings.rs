@@ -19,10 +19,12 @@ impl<'t> Definition<'t> {
     /// Instructions that are nearly LLVM's, and names that nothing defines. `text` is the file's.
     pub fn misspellings(&self, text: &'t str) -> impl Iterator<Item = Error> {
         let parameters = Cursor::new(self.header.text).rest().filter(|word| word.starts_with('%'));
-        let defined = self.body.iter().filter_map(|&line| defined_on(line));
+        let defined = self.body.iter().flat_map(|&line| defined_on(line));
         let names: BTreeSet<_> = parameters.chain(defined).map(bare).collect();
         let has_whole_header = Cursor::new(self.header.text).rest().last() == Some("{");
-        let lines = self.body.iter().filter(move |_| has_whole_header);
+        // An escape gives a name a second spelling.
+        let is_checkable = has_whole_header && !names.iter().any(|name| name.contains('\\'));
+        let lines = self.body.iter().filter(move |_| is_checkable);
         lines.filter_map(move |&line| {
             let (word, message) = instruction(line).or_else(|| self.name_on(line, &names))?;
             Some(Line { text: word, ..line }.error(text, message))
@@ -34,6 +36,7 @@ impl<'t> Definition<'t> {
         // function's block.
         let is_unknown = |word: &&str| {
             word.starts_with('%')
+                && !word.contains('\\')
                 && !names.contains(bare(word))
                 && bare(word).parse::<u32>().is_err()
                 && !self.tables.contains_key(word)
@@ -45,15 +48,15 @@ impl<'t> Definition<'t> {
     }
 }
 
-/// A value or a label.
-fn defined_on(line: Line<'_>) -> Option<&str> {
-    let (name, sign) = Cursor::new(line.text).rest().next_tuple()?;
-    matches!(sign, "=" | ":").then_some(name)
+/// Values and labels.
+fn defined_on(line: Line<'_>) -> impl Iterator<Item = &str> {
+    let pairs = Cursor::new(line.text).rest().tuple_windows();
+    pairs.filter_map(|(name, sign)| matches!(sign, "=" | ":").then_some(name))
 }
 
 /// One that is far from all of them may be of a later LLVM.
 fn instruction(line: Line<'_>) -> Option<(&str, String)> {
-    let place = if defined_on(line).is_some() { 2 } else { 0 };
+    let place = 2 * defined_on(line).count();
     let word = Cursor::new(line.text).rest().nth(place)?;
     let is_known = INSTRUCTIONS.split(' ').contains(&word);
     let hint = (!is_known).then(|| suggest(word, INSTRUCTIONS.split(' ')))?;

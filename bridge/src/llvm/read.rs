@@ -23,6 +23,7 @@ pub(super) struct Phi<'t> {
 /// An `alloca`.
 #[derive(Clone)]
 pub(super) struct Slot {
+    pub ty: Type,
     /// Each with its size.
     pub scalars: Vec<(Var, u8)>,
     pub alignment: u64,

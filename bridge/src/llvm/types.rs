@@ -105,6 +105,16 @@ impl Type {
         }
     }
 
+    /// Whether both surely have their scalars at the same places in memory. A part may be padded.
+    pub fn is_laid_out_like(&self, other: &Type) -> bool {
+        let flat_sizes = |ty: &Type| {
+            let sizes: Vec<_> = ty.scalars().into_iter().map(|(bits, _)| bits).collect();
+            let is_flat = ty.parts() <= 1 + sizes.len() && !sizes.contains(&1);
+            is_flat.then_some(sizes)
+        };
+        self == other || flat_sizes(self).is_some_and(|own| Some(own) == flat_sizes(other))
+    }
+
     /// The size of a scalar, or of a vector's elements.
     pub fn bits(&self) -> Result<u8> {
         match self {

@@ -38,12 +38,9 @@ impl Reader<'_> {
         let read = read
             .and_then(|scalars| scalars.first().filter(|scalar| scalar.1).map(|scalar| scalar.0));
         let site = Site { result, scalar: *scalars.first().ok_or_else(unknown)?, read };
-        let operands =
-            values.into_iter().map(|(ty, value)| match self.module.scalars(ty)?.first() {
-                Some((_, true)) => self.relaxed_by(result, ty, value),
-                _ => Ok(value),
-            });
+        let operands = values.into_iter().map(|(ty, value)| self.relaxed_by(result, ty, value));
         let operands: Vec<_> = operands.collect::<Result<_>>()?;
+        operands.iter().flatten().for_each(|&operand| self.read_in_full(operand));
 
         let each = |index| {
             let operands = lane(&operands, index)?;
@@ -122,9 +119,7 @@ impl Reader<'_> {
             is_float.then_some(bits).into_iter(),
         );
         let template = if licences.is_empty() { "a" } else { "(mov a)" };
-        let passed = self.lifter.expand(template, Use { operands: &[value], bits, licences })?;
-        self.relaxed.extend(self.relaxed.contains(&value).then_some(passed));
-        Ok(passed)
+        self.lifter.expand(template, Use { operands: &[value], bits, licences })
     }
 
     pub(super) fn scalar(

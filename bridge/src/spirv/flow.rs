@@ -126,6 +126,7 @@ impl<'m> Reader<'m> {
     pub(super) fn exit(&mut self, step: Instruction) -> Result<()> {
         let has_value = matches!(step.op, Op::BranchConditional | Op::Switch | Op::ReturnValue);
         let value = if has_value { self.value(step.first::<1>()?[0])?.1 } else { Scalars::new() };
+        value.iter().filter(|_| step.op == Op::Switch).for_each(|&it| self.read_in_full(it));
         match (step.op, step.words, &value[..]) {
             (Op::Branch, &[target], _) => self.lifter.jump(self.label(target)),
             (Op::BranchConditional, &[_, then, otherwise, ..], &[test]) => {

@@ -101,6 +101,7 @@ impl<'m> Reader<'m> {
             }
             (Op::Bitcast, &[id]) => {
                 let (value, sizes) = (self.value(id)?.1, sizes()?);
+                value.iter().for_each(|&scalar| self.read_in_full(scalar));
                 Ok(self
                     .lifter
                     .regrouped(&value, *sizes.first().ok_or_else(|| step.refusal())?)?

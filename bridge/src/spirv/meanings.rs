@@ -70,9 +70,9 @@ fn integer(op: Op) -> Option<&'static str> {
         Op::SDiv => "(idiv a b)",
         // Vulkan leaves these undefined for a negative operand.
         Op::SRem | Op::SMod => "(bcsel (ilt (ior a b) 0) (undef a) (umod a b))",
-        Op::ShiftLeftLogical => "(bcsel (uge b bits) (undef a) (ishl a (u2u:32 b)))",
-        Op::ShiftRightLogical => "(bcsel (uge b bits) (undef a) (ushr a (u2u:32 b)))",
-        Op::ShiftRightArithmetic => "(bcsel (uge b bits) (undef a) (ishr a (u2u:32 b)))",
+        Op::ShiftLeftLogical => "(bcsel (uge b (u2u:b bits:a)) (undef a) (ishl a (u2u:32 b)))",
+        Op::ShiftRightLogical => "(bcsel (uge b (u2u:b bits:a)) (undef a) (ushr a (u2u:32 b)))",
+        Op::ShiftRightArithmetic => "(bcsel (uge b (u2u:b bits:a)) (undef a) (ishr a (u2u:32 b)))",
         Op::BitwiseAnd | Op::LogicalAnd => "(iand a b)",
         Op::BitwiseOr | Op::LogicalOr => "(ior a b)",
         Op::BitwiseXor => "(ixor a b)",

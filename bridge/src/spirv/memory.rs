@@ -73,12 +73,17 @@ impl Reader<'_> {
     }
 
     pub(super) fn access_chain(&mut self, base: Id, indices: &[Id]) -> Result<Pointer> {
-        indices.iter().try_fold(self.pointer(base)?, |pointer, &id| match self.value(id)?.1[..] {
-            [Operand::Constant { value, .. }] => pointer.step(self.module, Ok(value as u32)),
-            [index] if let Some(key) = self.lifter.key_of(index) => {
-                pointer.step(self.module, Err(key))
+        indices.iter().try_fold(self.pointer(base)?, |pointer, &id| {
+            let index = self.value(id)?.1.first().map(|&index| self.in_full(index));
+            match index {
+                Some(Operand::Constant { value, .. }) => {
+                    pointer.step(self.module, Ok(value as u32))
+                }
+                Some(index) if let Some(key) = self.lifter.key_of(index) => {
+                    pointer.step(self.module, Err(key))
+                }
+                _ => unsupported("an index that is neither a constant nor an input"),
             }
-            _ => unsupported("an index that is neither a constant nor an input"),
         })
     }
 
@@ -141,7 +146,7 @@ impl Reader<'_> {
             .map(|(leaf, scalar)| {
                 let cell = self.cell(&leaf, scalar, false)?;
                 let value = self.content(cell, scalar.0);
-                if leaf.is_relaxed { self.relaxed(value, scalar) } else { Ok(value) }
+                if leaf.is_relaxed { self.relaxed(value, leaf.ty) } else { Ok(value) }
             })
             .collect()
     }
@@ -157,7 +162,8 @@ impl Reader<'_> {
             self.lifter.name(value, &leaf.name);
             let value = self.passed(0, scalar, value)?;
             let is_narrowed = leaf.is_relaxed && !leaf.is_private();
-            let value = if is_narrowed { self.relaxed(value, scalar)? } else { value };
+            let value = if is_narrowed { self.relaxed(value, leaf.ty)? } else { value };
+            self.has_highp |= !leaf.is_relaxed && !leaf.is_private();
             self.memory.outputs.extend(
                 (!leaf.is_private())
                     .then(|| ((leaf.root.clone(), leaf.offset, leaf.key()), scalar.0)),

@@ -5,10 +5,10 @@ use super::flow::{Frame, is_straight};
 use super::memory::Memory;
 use super::module::{Id, Instruction, Module, WORK_PER_OPERATION};
 use super::pointer::Pointer;
-use crate::lift::{Lifted, Lifter, Result, Scalars, unsupported};
+use crate::lift::{Lifted, Lifter, Mediump, Result, Scalars, unsupported};
 use foldproof_ir::program::Operand;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use spirv::{ExecutionModel, Op};
 
 /// A value's type, and its scalars.
@@ -30,10 +30,10 @@ pub(super) struct Reader<'m> {
     pub is_straight: bool,
     /// How many calls there have been.
     pub scopes: u64,
-    /// What has been through `RelaxedPrecision`, which a second time would add nothing to.
-    pub relaxed: FxHashSet<Operand>,
-    /// Whether a float is among that.
-    pub has_mediump: bool,
+    /// What each value that has been through `RelaxedPrecision` was before.
+    pub unrelaxed: FxHashMap<Operand, Operand>,
+    /// Whether any instruction or output needs more than that leaves.
+    pub has_highp: bool,
 }
 
 /// Each entry point. It fails with the reason why the bytes are no module.
@@ -80,8 +80,8 @@ fn entry_point<'m>(module: &'m Module<'m>, entry: Instruction) -> Result<Lifted>
         frame: Frame::default(),
         is_straight,
         scopes: 0,
-        relaxed: FxHashSet::default(),
-        has_mediump: false,
+        unrelaxed: FxHashMap::default(),
+        has_highp: false,
     };
     let called = reader.call(id, Vec::new(), &[], 0);
     // An entry point that is refused has taken its time too.
@@ -94,7 +94,9 @@ fn entry_point<'m>(module: &'m Module<'m>, entry: Instruction) -> Result<Lifted>
         "their stages or execution modes".into(),
         format!("{model:?} {:?}", (reader.environment.local_size, reader.environment.other_modes)),
     );
-    Ok(Lifted { facts, has_mediump: reader.has_mediump, ..reader.lifter.finish(keys)?.pruned() })
+    let narrowings = reader.unrelaxed.into_keys().collect();
+    let mediump = Mediump { narrowings, is_everywhere: !reader.has_highp };
+    Ok(Lifted { facts, mediump, ..reader.lifter.finish(keys)?.pruned() })
 }
 
 impl Reader<'_> {

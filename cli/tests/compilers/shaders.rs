@@ -96,6 +96,17 @@ fn no_qualifier_of_a_shader_is_passed_over() {
         )
     };
     let integer = |qualifier| format!("{ports} void main() {{ {qualifier} int t = i; j = t; }}");
+    let quotient = |qualifier| {
+        format!(
+            "{ports} void main() {{ mediump float s = a; o = s; {qualifier} int t = i; j = t >> 20; }}"
+        )
+    };
+    let shift = |value| {
+        let extension = "#extension GL_ARB_gpu_shader_int64 : enable";
+        format!(
+            "{extension}\nlayout(binding = 0) buffer B {{ uint64_t x; }}; void main() {{ x = {value}; }}"
+        )
+    };
     let captured = |offset| {
         format!(
             "layout(location = 0, xfb_stride = 8, xfb_offset = {offset}) out float o; void main() {{ o = 1; }}"
@@ -107,9 +118,12 @@ fn no_qualifier_of_a_shader_is_passed_over() {
         layout(binding = 0) volatile buffer B { uint x, y; }; void main() { y = x - x; }";
     let pairs = [
         ("vert", local("mediump"), local("highp"), "proved"),
-        ("vert", local("highp"), local("mediump"), "unsupported: only the target has floats"),
+        ("vert", local("highp"), local("mediump"), "unsupported: only the target has"),
         ("vert", second("highp"), second("mediump"), "refuted"),
-        ("vert", integer("highp"), integer("mediump"), "refuted"),
+        ("vert", integer("highp"), integer("mediump"), "unsupported: only the target has"),
+        ("vert", quotient("highp"), quotient("mediump"), "refuted"),
+        ("vert", shift("x >> 32"), shift("x << 40"), "refuted"),
+        ("vert", shift("uint64_t(unpackUint2x32(x).y)"), shift("x >> 32"), "proved"),
         ("vert", captured(0), captured(4), "unsupported: the two functions differ in the type"),
         ("comp", sized('x'), sized('x'), "proved"),
         ("comp", sized('x'), sized('y'), "unsupported: the two functions differ in their stages"),
@@ -134,5 +148,24 @@ fn a_mediump_sum_of_products_refines_itself_exactly() {
         let directory = Workdir::with(&[("a.frag", text)]);
         directory.shell("glslangValidator -V a.frag -o a.spv");
         assert_eq!(directory.verdicts("a.spv", "a.spv"), ["proved"]);
+    }
+}
+
+#[test]
+fn spirv_opt_may_drop_mediump_variables() {
+    if !has_tool("spirv-opt", "SPIRV-Tools") || !has_tool("glslangValidator", "Glslang") {
+        return;
+    }
+    for body in [
+        "layout(location = 0) in highp float x; layout(location = 1) out highp float high;
+        void main() { float t = x; highp float u = t; o = vec4(u); high = u; }",
+        "layout(location = 0) flat in int n; layout(binding = 0) uniform U { vec4 all[4]; };
+        void main() { int sum = 0; for (int i = 0; i < 3; i++) sum += n; o = all[n] + vec4(sum); }",
+    ] {
+        let start = "#version 310 es\nprecision mediump float; layout(location = 0) out vec4 o;";
+        let directory = Workdir::with(&[("a.frag", &format!("{start}{body}"))]);
+        directory.shell("glslangValidator -V a.frag -o a.spv && spirv-opt -O a.spv -o b.spv");
+        let found = directory.verdicts("a.spv", "b.spv").remove(0);
+        assert!(found.starts_with("proved"), "{body}: {found}");
     }
 }

@@ -55,6 +55,37 @@ fn llvm_ir_means_what_its_reference_says() {
             "proved",
         ),
         (FLUSHING, same_float, "fmul float %a, 1.0", "refuted"),
+        (
+            FLUSHING,
+            "%t = bitcast i32 1 to float; %u = fneg float %t; %c = fcmp ogt float %a, %u; uitofp i1 %c to float",
+            "%c = fcmp ogt float %a, 0xB6A0000000000000; uitofp i1 %c to float",
+            "proved",
+        ),
+        (
+            FLOATS,
+            "call float @llvm.copysign.f32(float 1.0, float %b)",
+            "call nsz float @llvm.copysign.f32(float 1.0, float %b)",
+            "refuted",
+        ),
+        (
+            FLOATS,
+            "call nsz float @llvm.copysign.f32(float 1.0, float -0.0)",
+            "fneg float -1.0",
+            "proved",
+        ),
+        (FLOATS, "call float @llvm.ldexp.f32.i8(float 1.0, i8 3)", "fneg float -8.0", "proved"),
+        (
+            "i1 @(i1 %a, i1 %b)",
+            "call i1 @llvm.fshl.i1(i1 %a, i1 %b, i1 0)",
+            "or i1 %a, %b",
+            "unsupported: `llvm.fshl` of one bit",
+        ),
+        (
+            FLOATS,
+            "%m = alloca [2 x <3 x float>]; %v = load <6 x float>, ptr %m; fneg float %a",
+            same_float,
+            "unsupported: a `load` of something other than a whole `alloca`",
+        ),
         (FLOATS, smaller, "call float @llvm.minnum.f32(float %a, float %b)", "refuted"),
         (
             FLOATS,
@@ -271,6 +302,13 @@ fn a_misspelt_name_in_llvm_ir_is_bad_input() {
           %memory = alloca %pair
           %byte = conjure ptr blockaddress(@f, %done)
           ret i8 %byte
+        }
+        define i8 @h(i8 %\"\\41\") {
+          ret i8 %A
+        }
+        define i8 @i() {
+        entry: %y = sub i8 0, 1
+          ret i8 %y
         }";
     let bad =
         good.replace("add i8", "addd i8").replace("l %done", "l %dome").replace("8 %sum", "8 %sun");
@@ -291,6 +329,7 @@ fn assembly_is_read_as_the_assembler_does() {
     let rows = [
         (&*padded, sdwa, "refuted"),
         (&kept, sdwa, "proved"),
+        ("v_pk_add_u16 v0, v0, 0x3f800000", "v_pk_add_u16 v0, v0, 1.0", "proved"),
         ("v_pk_fma_f16 v0, v0, v1, v2", "v_pk_fma_f16 v0, v0, v1, v2 op_sel_hi:[1,1]", "refuted"),
         ("v_mul_f64 v[0:1], v[0:1], 0x3fb99999", "v_mul_f64 v[0:1], v[0:1], 0.1", "proved"),
     ];
