@@ -10,6 +10,7 @@ use std::time::Duration;
 #[derive(Args)]
 #[command(group(ArgGroup::new("tested").required(true).args(["pass", "target"])))]
 #[command(mut_arg("pass", |pass| pass.required(false)))]
+#[command(mut_arg("timeout", |timeout| timeout.help("The time limit for proving one program, or for compiling a small one")))]
 #[command(mut_group("Compiler", |group| group.conflicts_with("Subject")), mut_group("Subject", |group| group.requires("pass")))]
 pub struct Fuzz {
     #[command(flatten)]

@@ -75,7 +75,7 @@ pub struct Tv {
 
 #[derive(Args)]
 pub struct Limits {
-    /// The time limit for the proof of one function, and in `fuzz --target` for compiling a small one
+    /// The time limit for the proof of one function
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
     timeout: Duration,
     /// How many times a loop may go round, unless constants decide that
