@@ -200,3 +200,11 @@ fn no_spirv_decoration_goes_unread() {
     assert_refused(decorated(&[Decoration::FPFastMathMode as u32, 1 << 30]), "`FPFastMathMode`");
     assert_refused(decorated(&[99_999]), "decoration 99999");
 }
+
+#[test]
+fn a_listing_has_a_limit_on_its_functions() {
+    let (module, labels) = ("define i8 @f() { }\n".repeat(200_000), "f:\n".repeat(200_000));
+    for errors in [llvm::definitions("", &module).err(), amd::functions("", &labels).err()] {
+        assert!(errors.unwrap()[0].message.contains("131072 functions"));
+    }
+}

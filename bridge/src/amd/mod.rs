@@ -81,13 +81,11 @@ pub fn functions<'t>(file: &'t str, text: &'t str) -> Result<Vec<Code<'t>>, Vec<
         }
         match (label, functions.last_mut()) {
             (Some(label), _) if label.starts_with('.') || label.ends_with("$local") => {}
-            (Some(label), _) => functions.push(Code {
-                name: label.trim_matches('"'),
-                file,
-                start: line.number,
-                generation,
-                lines: Vec::new(),
-            }),
+            (Some(label), _) => {
+                listing::check_functions(functions.len(), line, text)?;
+                let (name, start) = (label.trim_matches('"'), line.number);
+                functions.push(Code { name, file, start, generation, lines: Vec::new() })
+            }
             (None, Some(code)) => code.lines.push(line),
             (None, None) => {}
         }

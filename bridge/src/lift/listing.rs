@@ -6,6 +6,7 @@ use foldproof_ir::syntax::Error;
 /// Reading stops after this many errors.
 pub const MAX_ERRORS: usize = 1000;
 const MAX_LINES: usize = 1 << 21;
+const MAX_FUNCTIONS: usize = 1 << 17;
 
 /// A piece of a file that starts on some line.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +67,12 @@ pub fn check_length(text: &str) -> Result<(), Vec<Error>> {
         }
         None => Ok(()),
     }
+}
+
+/// Fails if the function that starts on a line, after so many others, is one too many.
+pub fn check_functions(earlier: usize, start: Line, text: &str) -> Result<(), Vec<Error>> {
+    let message = || format!("a file may have {MAX_FUNCTIONS} functions; split it");
+    if earlier < MAX_FUNCTIONS { Ok(()) } else { Err(vec![start.error(text, message())]) }
 }
 
 impl<'t> Line<'t> {

@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 /// Of one function. Each may name a value, which takes far more room than an operation.
 const MAX_LINES: usize = 1 << 18;
+/// A `switch` is one line, with all its cases.
+const MAX_LINE_BYTES: usize = 1 << 22;
 
 /// One `define`, whose body is not read until it is lifted.
 pub struct Definition<'t> {
@@ -90,6 +92,11 @@ impl<'t> Definition<'t> {
     }
 
     fn read(&self, role: Role, at: &At) -> Result<(Lifted, Signature)> {
+        if self.body.iter().chain([&self.header]).any(|line| line.text.len() > MAX_LINE_BYTES) {
+            return unsupported(format!(
+                "a function with a line of more than {MAX_LINE_BYTES} bytes"
+            ));
+        }
         let mut cursor = Cursor::new(self.header.text);
         let leading = Attributes::before_type(&mut cursor)?;
         let result = Passed::new(Type::parse(&mut cursor)?, &leading)?;

@@ -7,6 +7,8 @@ use foldproof_ir::syntax::{Error, suggest};
 use itertools::Itertools;
 use std::collections::BTreeSet;
 
+/// A function that has more is too long to be read anyway.
+const MAX_NAMES: usize = 1 << 20;
 /// Of LLVM 22, whether we read them or not.
 const INSTRUCTIONS: &str = "add addrspacecast alloca and ashr atomicrmw bitcast br call callbr \
     catchpad catchret catchswitch cleanuppad cleanupret cmpxchg extractelement extractvalue fadd \
@@ -20,10 +22,13 @@ impl<'t> Definition<'t> {
     pub fn misspellings(&self, text: &'t str) -> impl Iterator<Item = Error> {
         let parameters = Cursor::new(self.header.text).rest().filter(|word| word.starts_with('%'));
         let defined = self.body.iter().flat_map(|&line| defined_on(line));
-        let names: BTreeSet<_> = parameters.chain(defined).map(bare).collect();
+        let mut all = parameters.chain(defined).map(bare);
+        let names: BTreeSet<_> = all.by_ref().take(MAX_NAMES).collect();
         let has_whole_header = Cursor::new(self.header.text).rest().last() == Some("{");
         // An escape gives a name a second spelling.
-        let is_checkable = has_whole_header && !names.iter().any(|name| name.contains('\\'));
+        let is_checkable = has_whole_header
+            && all.next().is_none()
+            && !names.iter().any(|name| name.contains('\\'));
         let lines = self.body.iter().filter(move |_| is_checkable);
         lines.filter_map(move |&line| {
             let (word, message) = instruction(line).or_else(|| self.name_on(line, &names))?;

@@ -30,10 +30,12 @@ pub fn definitions<'t>(file: &'t str, text: &'t str) -> Result<Vec<Definition<'t
     while let Some(line) = lines.next().filter(|_| errors.len() < MAX_ERRORS) {
         let mut cursor = Cursor::new(line.text);
         let first = cursor.next();
-        if first == "define" && cursor.rest().last() == Some("}") {
-            functions.push((line, Vec::new()));
-            continue;
-        } else if first == "define" {
+        if first == "define" {
+            listing::check_functions(functions.len(), line, text)?;
+            if cursor.rest().last() == Some("}") {
+                functions.push((line, Vec::new()));
+                continue;
+            }
             let is_inside = |line: &Line| !matches!(first_word(line), "}" | "define");
             let body = lines.peeking_take_while(is_inside).collect_vec();
             if lines.next_if(|line| Cursor::new(line.text).rest().eq(["}"])).is_none() {

@@ -8,7 +8,8 @@ use foldproof_ir::{Base, special};
 use itertools::Itertools;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
 
 const LANES: usize = 256;
 const BLOCKS: usize = 16;
@@ -16,7 +17,7 @@ const BLOCKS: usize = 16;
 /// A formula ready to run, with the values worth trying for each variable, simplest first.
 struct Subject<'g> {
     variables: Vec<Term<'g>>,
-    pools: Vec<Vec<u64>>,
+    pools: Vec<Rc<[u64]>>,
     kernel: Kernel,
 }
 
@@ -32,31 +33,29 @@ impl<'g> Subject<'g> {
                 _ => integers.extend(term.args()),
             }
         }
+        let mut pools = FxHashMap::default();
         let pool = |variable: &Term| {
-            let bits = variable.bits();
-            let as_float = floats.contains(variable) && bits > 1;
-            let bases =
-                [(Base::Float, as_float), (Base::Int, !as_float || integers.contains(variable))];
-            let specials = bases
-                .into_iter()
-                .filter(|base| base.1)
-                .flat_map(|base| special::values(bits, base.0));
-            let constants =
-                terms.iter().filter(|term| term.bits() == bits).filter_map(|term| term.value());
-            let nearby =
-                constants.flat_map(|value| [value, value.wrapping_add(1), value.wrapping_sub(1)]);
-            let mut pool = specials.copied().collect_vec();
-            for value in nearby.map(|value| value & mask(bits)) {
-                if !pool.contains(&value) {
-                    pool.push(value);
-                }
-            }
-            pool
+            let as_float = floats.contains(variable) && variable.bits() > 1;
+            let bases = [
+                as_float.then_some(Base::Float),
+                (!as_float || integers.contains(variable)).then_some(Base::Int),
+            ];
+            let made = || pool(&terms, variable.bits(), bases.into_iter().flatten());
+            pools.entry((variable.bits(), bases)).or_insert_with(made).clone()
         };
         let variables = terms.iter().copied().filter(|term| term.is_variable()).collect_vec();
         let kernel = Kernel::compile(&variables, &[formula], LANES);
         Subject { pools: variables.iter().map(pool).collect(), variables, kernel }
     }
+}
+
+/// The special values of some kinds, then the formula's constants and their neighbours.
+fn pool(terms: &[Term], bits: u8, bases: impl Iterator<Item = Base>) -> Rc<[u64]> {
+    let specials = bases.flat_map(|base| special::values(bits, base)).copied().collect_vec();
+    let constants = terms.iter().filter(|term| term.bits() == bits).filter_map(|term| term.value());
+    let nearby = constants.flat_map(|value| [value, value.wrapping_add(1), value.wrapping_sub(1)]);
+    let nearby = nearby.map(|value| value & mask(bits)).unique();
+    specials.iter().copied().chain(nearby.filter(|value| !specials.contains(value))).collect()
 }
 
 /// Runs the formula on combinations of special values, and on a few random ones.
