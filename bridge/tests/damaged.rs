@@ -131,6 +131,8 @@ fn lift_assembly(line: &str) -> Result<(), String> {
 #[test]
 fn instructions_that_no_chip_has_are_refused() {
     assert_refused(lift_assembly("v_cvt_u8_u16 v0, v1"), "fewer than 16 bits");
+    assert_refused(lift_assembly("v_cvt_f32_f8 v0, v1"), "the instruction `v_cvt_f32_f8`");
+    assert_refused(lift_assembly("s_mov_b32 m0, 0"), "with `m0`");
     assert_refused(lift_assembly("v_andd_b32 v0, v1, v2"), "f.s:3: the instruction `v_andd_b32`");
     assert_refused(lift_assembly(&format!("v_pk_add_f16 {}", "v0, ".repeat(100))), "this form");
 }

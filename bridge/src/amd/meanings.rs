@@ -20,10 +20,8 @@ impl Kind {
 
     fn parse(word: &str) -> Option<Kind> {
         let letter = word.chars().next().filter(|letter| "fiub".contains(*letter))?;
-        Some(Kind {
-            letter,
-            bits: word[1..].parse().ok().filter(|bits| [8, 16, 24, 32, 64].contains(bits))?,
-        })
+        let sizes: &[u8] = if letter == 'f' { &[16, 32, 64] } else { &[8, 16, 24, 32, 64] };
+        Some(Kind { letter, bits: word[1..].parse().ok().filter(|bits| sizes.contains(bits))? })
     }
 }
 

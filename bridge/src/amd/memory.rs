@@ -2,14 +2,11 @@
 
 use super::cells::{Bank, Cell, Location, Machine};
 use super::meanings::Kind;
-use super::syntax::{Place, Statement};
+use super::syntax::{MEMORY_FLAGS, Place, Statement};
 use crate::lift::{Lifter, Result, Unsupported, constant, unsupported};
 use foldproof_ir::bits::mask;
 use foldproof_ir::program::{Instruction, Operand};
 use rustc_hash::FxHashMap;
-
-/// Without `offen`, the address's register is written as `off`. The others are about caches.
-const WITHOUT_EFFECT: [&str; 7] = ["offen", "glc", "slc", "dlc", "sc0", "sc1", "nt"];
 
 /// The numbers that address arithmetic on constants comes to. All the code is one block.
 #[derive(Default)]
@@ -80,7 +77,7 @@ impl Machine {
         else {
             return unsupported(format!("the instruction `{}`", statement.mnemonic));
         };
-        WITHOUT_EFFECT.iter().for_each(|modifier| _ = statement.has(modifier));
+        MEMORY_FLAGS.iter().for_each(|modifier| _ = statement.has(modifier));
         if statement.mnemonic.starts_with("s_") {
             statement.setting("offset");
             self.set(register, vec![Cell::Unknown; count]);

@@ -44,6 +44,9 @@ const LITERAL: u32 = 255;
 /// The top five bits of that encoding.
 const VOP3: u32 = 0b11010;
 
+/// None has an effect here. Without `offen`, the address's register is written as `off`.
+pub const MEMORY_FLAGS: [&str; 7] = ["offen", "glc", "slc", "dlc", "sc0", "sc1", "nt"];
+
 /// The arguments and modifiers of one instruction.
 const MAX_WORDS: usize = 32;
 
@@ -70,7 +73,7 @@ impl<'t> Statement<'t> {
                 return Err(statement.refusal());
             } else if let Some(argument) = Argument::parse(word) {
                 statement.arguments.push(argument);
-            } else if word.starts_with(char::is_alphabetic) {
+            } else if word.contains(':') || word == "clamp" || MEMORY_FLAGS.contains(&word) {
                 statement.is_sdwa |= word.starts_with("src") || word.starts_with("dst_");
                 statement.modifiers.push((word, Cell::new(false)));
             } else {
