@@ -27,11 +27,15 @@ class Bench:
         self.options, self.scratch, self.agrees = options, scratch, True
         self.logs: Path = options.keep or scratch
         self.logs.mkdir(parents=True, exist_ok=True)
+        # A campaign that several rows need is run once, so that they agree.
+        self.campaigns: dict[tuple[object, ...], dict[str, float]] = {}
 
     def fuzz(self, programs: int, *arguments: object, jobs: int = 1) -> dict[str, float]:
         options = ["--programs", programs, "--jobs", jobs, "--seed", 99, "--out", self.scratch]
-        result: dict[str, float] = foldproof("fuzz", *options, *arguments).json
-        return result
+        words = (*options, *arguments)
+        if words not in self.campaigns:
+            self.campaigns[words] = foldproof("fuzz", *words).json
+        return self.campaigns[words]
 
     def rate(self, name: str, jobs: int = 1) -> float:
         result = self.fuzz(50_000, "--pass", name, jobs=jobs)
