@@ -158,7 +158,7 @@ fn spirv_opt_may_drop_mediump_variables() {
     }
     for body in [
         "layout(location = 0) in highp float x; layout(location = 1) out highp float high;
-        void main() { float t = x; highp float u = t; o = vec4(u); high = u; }",
+        void main() { float t = x; highp float u = t; o.x = u; high = u; }",
         "layout(location = 0) flat in int n; layout(binding = 0) uniform U { vec4 all[4]; };
         void main() { int sum = 0; for (int i = 0; i < 3; i++) sum += n; o = all[n] + vec4(sum); }",
     ] {

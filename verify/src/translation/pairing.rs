@@ -51,8 +51,7 @@ impl<'p, 'f> Pairing<'p, 'f> {
         self.samples.run(flow, evaluator, node);
         let (mut congruent, mut wishes) =
             (self.twins.congruent(node), self.wishes.lists[node].clone());
-        let wished = wishes.iter().copied().filter(|wish| congruent.contains(wish));
-        let wished = wished.find_or_first(|&wish| self.is_on_offer(node, wish));
+        let wished = wishes.iter().copied().find(|wish| congruent.contains(wish));
         let may_prove = may_prove && wished.is_none() && flow[node].width() == 1;
         let tolerance = may_prove.then(|| self.tolerance(node)).flatten();
 
