@@ -365,3 +365,17 @@ fn a_float_counter_is_a_constant_too() {
     let body = "e: jump l / l: %i:32 = phi e 1.0, l %j / %j:32 = fadd %i, 1.0 / %c:1 = flt %j, 20.0 / branch %c, l, x / x: return %j";
     expect("proved", "() nsz", body, "return 20.0:32");
 }
+
+#[test]
+fn an_inexact_rewrite_may_change_how_often_a_loop_goes_round() {
+    let program = |count| {
+        format!(
+            "(%x:32, %a:32, %b:32) {{ entry: %h:16 = f2f16{ALL} %x / %w:32 = f2f32{ALL} %h / \
+            %n:32 = iand {count}, 3 / jump loop / loop: %i:32 = phi entry 0, loop %next / \
+            %r:32 = phi entry %a, loop %b / %next:32 = iadd %i, 1 / %again:1 = ult %i, %n / \
+            branch %again, loop, exit / exit: return %r }}"
+        )
+    };
+    let verdict = validate(&program("%w"), &program("%x")).verdict.name();
+    assert!(["proved-real", "unknown"].contains(&verdict), "{verdict}");
+}

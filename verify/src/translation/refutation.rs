@@ -121,16 +121,43 @@ impl Refuter<'_> {
             .map_or(target.undefined, |_| target.undefined | !target.float.is_finite());
         let wrong = wrong & !(is_special & u64::from(self.features.contains(Features::REGROUPS)));
         let cone = flow.reachable([pair[0]], |definition| &definition.operands);
+        let floats = [source.float, constants::unfolded(source.float, target.float)];
+        wrong & self.is_exact(terms, &floats, &cone, rests_on_reals)
+    }
+
+    /// Whether no inexact rewrite within a cone could have changed some floats.
+    fn is_exact<'g>(
+        &self,
+        terms: &Terms<'_, 'g>,
+        floats: &[Term<'g>],
+        cone: &[bool],
+        rests_on_reals: &[bool],
+    ) -> Term<'g> {
+        let flow = self.twins.flow;
         let is_given = |&node: &Node| {
             cone[node] && !rests_on_reals[node] && flow[node].is_float() && !flow[node].is_loose()
         };
         let given =
             (0..flow.len()).filter(is_given).flat_map(|node| [Some(node), self.twins.twin(node)]);
         let given = given.filter_map(|node| Some(terms.find(node?)?.float)).collect_vec();
-        let target = constants::unfolded(source.float, target.float);
-        wrong
-            & nothing_rounds_after(&[source.float, target], &given)
-            & !wrong.graph().any(self.excuses(terms, &cone, rests_on_reals))
+        nothing_rounds_after(floats, &given)
+            & !floats[0].graph().any(self.excuses(terms, cone, rests_on_reals))
+    }
+
+    /// The same for all that branches read. A result may hang on a branch without reading its
+    /// condition, if unrolling has shown that the source's strict run always goes one way.
+    fn steers_exactly<'g>(
+        &self,
+        terms: &Terms<'_, 'g>,
+        steered: Node,
+        rests_on_reals: &[bool],
+    ) -> Option<Term<'g>> {
+        let flow = self.twins.flow;
+        let cone = flow.reachable([steered], |definition| &definition.operands);
+        let rewritten = (0..flow.len())
+            .filter(|&node| cone[node] && rests_on_reals[node] && flow[node].is_float());
+        let floats = rewritten.filter_map(|node| Some(terms.find(node)?.float)).collect_vec();
+        (!floats.is_empty()).then(|| self.is_exact(terms, &floats, &cone, rests_on_reals))
     }
 
     /// The special values within a cone that an inexact rewrite need not have kept.
@@ -178,7 +205,9 @@ impl Refuter<'_> {
         let steering =
             (!rests_on_reals[source.steered]).then_some([source.steered, self.target.steered]);
         let wrong = outputs.chain(steering).map(|pair| self.differs(terms, pair, rests_on_reals));
-        steered.bits.graph().any(wrong)
+        let graph = steered.bits.graph();
+        graph.any(wrong)
+            & graph.all(self.steers_exactly(terms, source.steered, rests_on_reals))
             & !steered.opaque
             & both_return(terms, [source, self.target])
     }
