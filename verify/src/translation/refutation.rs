@@ -144,16 +144,16 @@ impl Refuter<'_> {
             & !floats[0].graph().any(self.excuses(terms, cone, rests_on_reals))
     }
 
-    /// The same for all that branches read. A result may hang on a branch without reading its
-    /// condition, if unrolling has shown that the source's strict run always goes one way.
-    fn steers_exactly<'g>(
+    /// The same for what the source's dropped tests read, since a rewrite there may prolong a loop.
+    fn ends_loops_exactly<'g>(
         &self,
         terms: &Terms<'_, 'g>,
-        steered: Node,
+        source: &Unrolled,
         rests_on_reals: &[bool],
     ) -> Option<Term<'g>> {
         let flow = self.twins.flow;
-        let cone = flow.reachable([steered], |definition| &definition.operands);
+        let cone =
+            flow.reachable(source.dropped_tests.iter().copied(), |definition| &definition.operands);
         let rewritten = (0..flow.len())
             .filter(|&node| cone[node] && rests_on_reals[node] && flow[node].is_float());
         let floats = rewritten.filter_map(|node| Some(terms.find(node)?.float)).collect_vec();
@@ -207,7 +207,7 @@ impl Refuter<'_> {
         let wrong = outputs.chain(steering).map(|pair| self.differs(terms, pair, rests_on_reals));
         let graph = steered.bits.graph();
         graph.any(wrong)
-            & graph.all(self.steers_exactly(terms, source.steered, rests_on_reals))
+            & graph.all(self.ends_loops_exactly(terms, source, rests_on_reals))
             & !steered.opaque
             & both_return(terms, [source, self.target])
     }

@@ -169,7 +169,9 @@ impl<'w> Walk<'w, '_> {
         let stays = targets.map(|target| within.is_some_and(|blocks| blocks.contains(&target)));
         let exit = (stays[0] != stays[1]).then(|| targets[usize::from(stays[0])])?;
         let goes_on = conjunction(self.tools.flow, &[(condition, stays[0])]);
-        self.tools.lemmas.is_never_true(self.tools.flow, goes_on).then_some(exit)
+        let ends = self.tools.lemmas.is_never_true(self.tools.flow, goes_on);
+        self.run.dropped_tests.extend(ends.then_some(condition));
+        ends.then_some(exit)
     }
 
     /// Notes that the run is undefined if it gets here and a 1-bit node is.

@@ -25,6 +25,8 @@ pub struct Unrolled {
     pub steered: Node,
     /// Whether some loop goes round more often than the bound.
     pub exhausted: Node,
+    /// The tests of loops that were shown to end there. The results hang on them without reading them.
+    pub dropped_tests: Vec<Node>,
     /// In the order of execution.
     pub visits: Vec<Visit>,
 }
@@ -112,7 +114,13 @@ impl Unroller<'_> {
         let entry = &spelled.function;
         loosening.set(Licences::REASSOC, entry.features.contains(Features::REGROUPS));
         let [exhausted, steered] = [0, 1].map(|value| self.flow.constant(value, 1));
-        let run = Unrolled { outputs: Vec::new(), steered, exhausted, visits: Vec::new() };
+        let run = Unrolled {
+            outputs: Vec::new(),
+            steered,
+            exhausted,
+            dropped_tests: Vec::new(),
+            visits: Vec::new(),
+        };
         let sums = spelled.sums.iter().map(|(&(body, own), &sum)| ((body, sum), own));
         let (alternatives, mut state) = (sums.sorted().into_group_map(), State::default());
         let globals =
